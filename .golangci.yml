@@ -38,6 +38,11 @@ linters:
     depguard:
       # Imports point down the layers (docs/architecture.md). Each rule keeps one layer from those below it.
       rules:
+        # Each further import would put off its init, and so the start of every command.
+        supervisor:
+          files: ["**/internal/proc/supervisor/**"]
+          list-mode: strict
+          allow: [bytes$, errors$, io$, os$, os/signal$, strconv$, syscall$, time$]
         cli:
           files: ["**/internal/**", "!$test", "!**/internal/cli/**"]
           deny:

@@ -26,11 +26,6 @@ import (
 	"github.com/tillgreen/tillgreen/internal/testenv"
 )
 
-func TestMain(m *testing.M) {
-	proc.Supervise()
-	m.Run()
-}
-
 const tokensPerAnswer = mockmodel.InputTokens + mockmodel.OutputTokens
 
 // program is what the shared tests must know of one agent program.

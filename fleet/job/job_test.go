@@ -1,7 +1,6 @@
 package job_test
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -9,16 +8,10 @@ import (
 
 	"github.com/tillgreen/tillgreen/fleet/job"
 	"github.com/tillgreen/tillgreen/internal/engine"
-	"github.com/tillgreen/tillgreen/internal/proc"
 	"github.com/tillgreen/tillgreen/internal/record"
 	"github.com/tillgreen/tillgreen/internal/tasks"
 	"github.com/tillgreen/tillgreen/internal/testenv"
 )
-
-func TestMain(m *testing.M) {
-	proc.Supervise()
-	os.Exit(m.Run())
-}
 
 const (
 	dummyKey = "sk-dummy-0123456789"

@@ -16,9 +16,6 @@ import (
 // sweepTime bounds the wait for killed processes to be gone.
 const sweepTime = 10 * time.Second
 
-// Supervise returns at once. Here a job object does a supervisor's work.
-func Supervise() {}
-
 // A job holds a command and all that it starts. The kernel kills them when the handle closes, however tillgreen ends.
 type job windows.Handle
 

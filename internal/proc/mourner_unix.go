@@ -6,18 +6,18 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
-)
 
-const mournerName = "tillgreen-mourner"
+	"github.com/tillgreen/tillgreen/internal/proc/supervisor"
+)
 
 // MarkDeath has a file made at the moment when a lock is let go, unless cancel is called first.
 // After kill -9, that file's time tells what was written while tillgreen and its children lived from what was written later.
 func MarkDeath(lock, mark string) (cancel func(), err error) {
-	self, err := executable()
+	self, err := supervisor.Program()
 	if err != nil {
 		return nil, err
 	}
-	cmd := &exec.Cmd{Path: self, Args: []string{mournerName, lock, mark}, Dir: "/", Env: []string{}, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
+	cmd := &exec.Cmd{Path: self, Args: []string{supervisor.MournerName, lock, mark}, Dir: "/", Env: []string{}, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
 	// The helper holds a lock of its own while it lives, so that whoever beats it to the other can tell that the death was just now.
 	_ = os.Remove(mark + AwaitedSuffix)
 	sign, err := os.OpenFile(mark+AwaitedSuffix, os.O_WRONLY|os.O_CREATE, 0o600)
@@ -33,12 +33,4 @@ func MarkDeath(lock, mark string) (cancel func(), err error) {
 		return nil, err
 	}
 	return func() { _, _ = cmd.Process.Kill(), cmd.Wait() }, nil
-}
-
-func mourn(lock, mark string) int {
-	held, err := os.Open(lock)
-	if err != nil || syscall.Flock(int(held.Fd()), syscall.LOCK_SH) != nil || os.WriteFile(mark, nil, 0o600) != nil {
-		return 1
-	}
-	return 0
 }

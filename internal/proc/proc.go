@@ -1,7 +1,6 @@
 // Package proc runs child processes so that none of them, and none of their descendants, outlives tillgreen.
 //
 // Each command runs under a supervisor, which is this same program started again.
-// So every main function, and every TestMain whose tests run commands, must call Supervise first.
 // On Windows a job object takes the supervisor's place.
 package proc
 

@@ -9,14 +9,8 @@ import (
 	"github.com/tillgreen/tillgreen/internal/agent/agenttest"
 	"github.com/tillgreen/tillgreen/internal/agent/anthropic"
 	"github.com/tillgreen/tillgreen/internal/mockmodel"
-	"github.com/tillgreen/tillgreen/internal/proc"
 	"github.com/tillgreen/tillgreen/internal/testenv"
 )
-
-func TestMain(m *testing.M) {
-	proc.Supervise()
-	m.Run()
-}
 
 var done = mockmodel.Say("done")
 

@@ -9,15 +9,9 @@ import (
 	"github.com/tillgreen/tillgreen/internal/agent/agenttest"
 	"github.com/tillgreen/tillgreen/internal/config"
 	"github.com/tillgreen/tillgreen/internal/policy"
-	"github.com/tillgreen/tillgreen/internal/proc"
 )
 
 // e2e/agents drives the real CLI. These tests cover what it cannot be made to do.
-
-func TestMain(m *testing.M) {
-	proc.Supervise()
-	m.Run()
-}
 
 // misbehaving puts a shell script in the CLI's place.
 func misbehaving(t *testing.T, script string) *agenttest.Turn {

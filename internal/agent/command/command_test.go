@@ -11,14 +11,8 @@ import (
 	"github.com/tillgreen/tillgreen/internal/agent/agenttest"
 	"github.com/tillgreen/tillgreen/internal/agent/command"
 	"github.com/tillgreen/tillgreen/internal/config"
-	"github.com/tillgreen/tillgreen/internal/proc"
 	"github.com/tillgreen/tillgreen/internal/testenv"
 )
-
-func TestMain(m *testing.M) {
-	proc.Supervise()
-	m.Run()
-}
 
 func newTurn(t *testing.T, line string) *agenttest.Turn {
 	t.Helper()

@@ -23,11 +23,6 @@ import (
 
 // The real CLI cannot be aimed at a scripted model. So a script prints events in the forms that are documented or reported.
 
-func TestMain(m *testing.M) {
-	proc.Supervise()
-	m.Run()
-}
-
 const (
 	session = "0a1b2c3d-1111-4222-8333-444455556666"
 	events  = `{"type":"system","subtype":"init","apiKeySource":"login","session_id":"` + session + `","model":"Auto"}

@@ -21,7 +21,6 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	proc.Supervise()
 	if filepath.Base(os.Args[0]) == llamaProgram {
 		serveLikeLlama()
 	}

@@ -9,14 +9,8 @@ import (
 	"github.com/tillgreen/tillgreen/internal/agent/agenttest"
 	"github.com/tillgreen/tillgreen/internal/config"
 	"github.com/tillgreen/tillgreen/internal/policy"
-	"github.com/tillgreen/tillgreen/internal/proc"
 	"github.com/tillgreen/tillgreen/internal/testenv"
 )
-
-func TestMain(m *testing.M) {
-	proc.Supervise()
-	m.Run()
-}
 
 func TestACLIThatDoesNotExitIsEndedAfterItsLastStep(t *testing.T) {
 	turn := agenttest.New(t, Kind(), nil)

@@ -9,16 +9,10 @@ import (
 	"github.com/tillgreen/tillgreen/internal/agent/wholefile"
 	"github.com/tillgreen/tillgreen/internal/config"
 	"github.com/tillgreen/tillgreen/internal/policy"
-	"github.com/tillgreen/tillgreen/internal/proc"
 	"github.com/tillgreen/tillgreen/internal/prompt"
 	"github.com/tillgreen/tillgreen/internal/record"
 	"github.com/tillgreen/tillgreen/internal/testenv"
 )
-
-func TestMain(m *testing.M) {
-	proc.Supervise()
-	m.Run()
-}
 
 func TestChoose(t *testing.T) {
 	shop := map[string]string{

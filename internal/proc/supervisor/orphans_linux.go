@@ -1,4 +1,4 @@
-package proc
+package supervisor
 
 import (
 	"bytes"
@@ -6,15 +6,19 @@ import (
 	"os"
 	"strconv"
 	"syscall"
-
-	"golang.org/x/sys/unix"
 )
 
-// executable still works after the program's file is replaced or removed.
-func executable() (string, error) { return "/proc/self/exe", nil }
+// Program names this program. It still works after the program's file is replaced or removed.
+func Program() (string, error) { return "/proc/self/exe", nil }
 
 // adoptOrphans makes descendants that lose their parent children of this process, even after setsid.
-func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+func adoptOrphans() error {
+	const setChildSubreaper = 36 // prctl(2)
+	if _, _, errno := syscall.RawSyscall(syscall.SYS_PRCTL, setChildSubreaper, 1, 0); errno != 0 {
+		return errno
+	}
+	return nil
+}
 
 // killOrphans kills a generation at a time, as each death hands us the next.
 func killOrphans() {

@@ -1,61 +1,45 @@
 //go:build unix
 
-package proc
+// Package supervisor is what this program does when proc starts it again as a helper.
+//
+// A helper's work begins and ends in init, before the libraries of the rest of the program have set themselves up,
+// which halves the time that it takes to start. Go initialises a package as soon as its imports allow, so keep them few: not even fmt.
+package supervisor
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"os/signal"
 	"syscall"
 	"time"
 )
 
+// The names that a helper is started under.
 const (
-	supervisorName = "tillgreen-supervisor"
+	// Name runs the command in its arguments, ends all that the command started, and exits with the command's code.
+	Name = "tillgreen-supervisor"
+	// MournerName waits for the lock in its first argument, and then makes the file in its second.
+	MournerName = "tillgreen-mourner"
+)
+
+// Grace is the time between SIGTERM and SIGKILL.
+const Grace = 2 * time.Second
+
+const (
 	// The supervisor reads the lifeline until it closes, which it does however tillgreen ends.
 	lifelineFD = 3
 	heldFD     = 4
-	// grace is the time between SIGTERM and SIGKILL.
-	grace = 2 * time.Second
 	// cannotRun is a shell's exit code for a program that it cannot start.
 	cannotRun = 126
 )
 
-// supervised prepares a supervisor for argv. Call release once it has ended.
-func supervised(ctx context.Context, argv []string, hold *os.File) (cmd *exec.Cmd, run func() error, release func(), err error) {
-	self, err := executable()
-	if err != nil {
-		return nil, nil, nil, err
-	}
-	theirs, ours, err := os.Pipe()
-	if err != nil {
-		return nil, nil, nil, err
-	}
-	cmd = exec.CommandContext(ctx, self, argv...)
-	cmd.Args[0] = supervisorName
-	// A nil file leaves its descriptor closed, and the runtime would then reuse the number.
-	if hold == nil {
-		hold = theirs
-	}
-	cmd.ExtraFiles = []*os.File{theirs, hold}
-	// A session of its own keeps a signal to our process group from killing the supervisor too.
-	OwnSession(cmd)
-	cmd.Cancel = ours.Close
-	cmd.WaitDelay = 5 * grace
-	return cmd, cmd.Run, func() { _, _ = theirs.Close(), ours.Close() }, nil
-}
-
-// Supervise returns at once, unless this process was started as a supervisor.
-// Then it runs the command, ends all that the command started, and exits with the command's code.
-func Supervise() {
+//nolint:gochecknoinits // see the package's comment
+func init() {
 	switch os.Args[0] {
-	case supervisorName:
+	case Name:
 		os.Exit(supervise(os.Args[1:]))
-	case mournerName:
+	case MournerName:
 		os.Exit(mourn(os.Args[1], os.Args[2]))
 	}
 }
@@ -72,13 +56,13 @@ func supervise(argv []string) int {
 
 	pid, err := start(argv)
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "%s: %v\n", argv[0], err)
+		_, _ = os.Stderr.WriteString(argv[0] + ": " + err.Error() + "\n")
 		return cannotRun
 	}
 	go func() {
 		<-stop
 		_ = syscall.Kill(-pid, syscall.SIGTERM)
-		time.Sleep(grace)
+		time.Sleep(Grace)
 		_ = syscall.Kill(-pid, syscall.SIGKILL)
 		_ = syscall.Kill(pid, syscall.SIGKILL)
 	}()

@@ -1,10 +1,11 @@
 //go:build unix && !linux
 
-package proc
+package supervisor
 
 import "os"
 
-func executable() (string, error) { return os.Executable() }
+// Program names this program.
+func Program() (string, error) { return os.Executable() }
 
 // Only Linux lets a process adopt orphans. Elsewhere the kill of the process group has to do.
 func adoptOrphans() error { return nil }

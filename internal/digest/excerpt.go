@@ -48,32 +48,33 @@ func (e *excerpt) add(line string, claimed bool) {
 	}
 }
 
-var alarmingWords = []string{"error", "err!", "fail", "panic", "fatal", "exception", "assert"}
+// A wordSet lays words end to end, a bit for each letter, so that one pass over a line looks for all of them (shift-and).
+type wordSet struct {
+	first, last uint64
+	places      [256]uint64
+}
 
-// alarmingStarts has, for each of a word's first three places and each byte, a bit for every alarming word with that letter there.
-var alarmingStarts = func() (starts [3][256]uint8) {
-	for bit, word := range alarmingWords {
-		for place := range starts {
-			starts[place][word[place]] |= 1 << bit
-			starts[place][word[place]-'a'+'A'] |= 1 << bit
+var alarming = func() (words wordSet) {
+	bit := uint64(1)
+	for _, word := range []string{"error", "err!", "fail", "panic", "fatal", "exception", "assert"} {
+		words.first |= bit
+		for i, upper := range []byte(strings.ToUpper(word)) {
+			words.places[word[i]] |= bit
+			words.places[upper] |= bit
+			bit <<= 1
 		}
+		words.last |= bit >> 1
 	}
-	return starts
+	return words
 }()
 
 func isAlarming(line string) bool {
-	for i := 0; i+3 < len(line); i++ {
-		// Nearly every line of a log comes through here, so three letters are looked up before any word is compared.
-		if alarmingStarts[0][line[i]]&alarmingStarts[1][line[i+1]]&alarmingStarts[2][line[i+2]] == 0 {
-			continue
-		}
-		for _, word := range alarmingWords {
-			if strings.EqualFold(line[i:min(i+len(word), len(line))], word) {
-				return !containsAny(line, "INFO", "DEBUG")
-			}
-		}
+	var matching, matched uint64
+	for i := range len(line) {
+		matching = (matching<<1 | alarming.first) & alarming.places[line[i]]
+		matched |= matching
 	}
-	return false
+	return matched&alarming.last != 0 && !containsAny(line, "INFO", "DEBUG")
 }
 
 func (e *excerpt) isNew(line string) bool {

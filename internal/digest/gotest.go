@@ -1,6 +1,7 @@
 package digest
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/lazy"
@@ -14,7 +15,8 @@ type goTest struct {
 	pkg         *goPackage
 	interrupted *goInterruption
 	// recent is all that tells why a package failed before its first test.
-	recent [8]string
+	recent     [recentLines]string // a ring
+	passedOver uint
 }
 
 // goInterruption is a package's closing line that came while its tests were running. Either the program died,
@@ -24,6 +26,8 @@ type goInterruption struct {
 	importPath, verdict, line string
 	at                        mark
 }
+
+const recentLines = 8
 
 var goPackageEnd = lazy.Compile(`^(ok|FAIL|\?) *\t(\S+)(?:[\t ](.*))?$`)
 
@@ -37,8 +41,8 @@ func (g *goTest) line(line string) bool {
 	}
 	if g.pkg == nil {
 		if !hasAnyPrefix(line, "=== RUN ", "--- FAIL: ", "panic: ", "fatal error: ", "WARNING: DATA RACE") {
-			copy(g.recent[:], g.recent[1:])
-			g.recent[len(g.recent)-1] = line
+			g.recent[g.passedOver%recentLines] = line
+			g.passedOver++
 			return false
 		}
 		g.pkg = newGoPackage(g.recorder)
@@ -67,11 +71,11 @@ func (g *goTest) endPackage(importPath, verdict, line string) {
 	pkg := g.pkg
 	if pkg == nil {
 		pkg = newGoPackage(g.recorder)
-		for _, earlier := range g.recent {
+		for _, earlier := range slices.Concat(g.recent[g.passedOver%recentLines:], g.recent[:g.passedOver%recentLines]) {
 			pkg.stray.add(earlier)
 		}
 	}
-	g.pkg, g.recent = nil, [8]string{}
+	g.pkg, g.recent = nil, [recentLines]string{}
 	switch {
 	case len(pkg.open) > 0 && g.interrupted == nil:
 		g.finish(sign{})

@@ -3,6 +3,7 @@ package digest
 import (
 	"bufio"
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
 	"strings"
@@ -15,10 +16,34 @@ const (
 	maxLine = 8 << 10
 	// maxDocument bounds a JSON or XML report inside a log, which may be a single line.
 	maxDocument = 4 << 20
+
+	batchLines, batchBytes = 2048, 256 << 10
 )
 
 // eachLine calls visit with every line of the log, cleaned and cut to a bounded length.
-func eachLine(log io.Reader, visit func(string)) error {
+// The next lines are read and cleaned meanwhile, on another processor.
+func eachLine(log io.Reader, visit func(string)) (err error) {
+	batches := make(chan []string, 2)
+	go func() {
+		defer close(batches)
+		batch, size := make([]string, 0, batchLines), 0
+		err = readLines(log, func(line string) {
+			if batch, size = append(batch, line), size+len(line); len(batch) == batchLines || size > batchBytes {
+				batches <- batch
+				batch, size = make([]string, 0, batchLines), 0
+			}
+		})
+		batches <- batch
+	}()
+	for batch := range batches {
+		for _, line := range batch {
+			visit(line)
+		}
+	}
+	return err
+}
+
+func readLines(log io.Reader, visit func(string)) error {
 	reader := bufio.NewReaderSize(log, 64<<10)
 	var long []byte
 	for {
@@ -64,6 +89,13 @@ func cleanLine(raw []byte) string {
 }
 
 func isPlain(raw []byte) bool {
+	// Eight bytes at a time, while none is below a space or above a tilde.
+	const ones, highBits = 0x0101010101010101, 0x8080808080808080
+	for ; len(raw) >= 8; raw = raw[8:] {
+		if word := binary.LittleEndian.Uint64(raw); (word|(word-' '*ones)|(word+ones))&highBits != 0 {
+			break
+		}
+	}
 	for _, b := range raw {
 		if b-' ' > '~'-' ' && b != '\t' {
 			return false

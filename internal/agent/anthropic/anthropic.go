@@ -16,10 +16,11 @@ import (
 )
 
 const (
-	officialURL = "https://api.anthropic.com"
-	apiKey      = "ANTHROPIC_API_KEY"
-	authToken   = "ANTHROPIC_AUTH_TOKEN"
+	apiKey    = "ANTHROPIC_API_KEY"
+	authToken = "ANTHROPIC_AUTH_TOKEN"
 )
+
+var vendor = builtin.Vendor{OfficialURL: "https://api.anthropic.com", URLName: "ANTHROPIC_BASE_URL"}
 
 // aliases let one ladder, such as haiku then opus, serve the CLI and the API alike.
 var aliases = map[string]string{
@@ -74,29 +75,12 @@ func diagnose(_ context.Context, settings config.Agent, env []string) agent.Diag
 }
 
 func findEndpoint(settings config.Agent, env []string) (builtin.Endpoint, error) {
-	usual := cmp.Or(proc.Getenv(env, "ANTHROPIC_BASE_URL"), officialURL)
-	e := builtin.Endpoint{URL: cmp.Or(settings.BaseURL, usual), KeyName: settings.KeyEnv}
-	// The usual keys go to the usual endpoint alone.
-	if e.KeyName == "" && agent.SameEndpoint(e.URL, usual) {
-		// Of the two, a gateway's is the token, and Anthropic's is the key.
-		if e.KeyName = apiKey; proc.Getenv(env, authToken) != "" && (!official(e) || proc.Getenv(env, apiKey) == "") {
-			e.KeyName = authToken
-		}
+	// Of the two, a gateway's is the token, and Anthropic's is the key.
+	if proc.Getenv(env, authToken) != "" && (!vendor.Official(vendor.UsualURL(env)) || proc.Getenv(env, apiKey) == "") {
+		return vendor.Endpoint(settings, env, authToken)
 	}
-	if e.KeyName != "" {
-		e.Key = proc.Getenv(env, e.KeyName)
-	}
-	if err := agent.CheckBaseURL(e.URL); err != nil {
-		return e, agent.Faultf(agent.CannotStart, "%v; correct ANTHROPIC_BASE_URL", err)
-	}
-	// A local server may need no key.
-	if e.Key == "" && (official(e) || settings.KeyEnv != "") {
-		return e, e.NoKey()
-	}
-	return e, nil
+	return vendor.Endpoint(settings, env, apiKey)
 }
-
-func official(e builtin.Endpoint) bool { return agent.SameEndpoint(e.URL, officialURL) }
 
 // options leave out the SDK's defaults, which read the process's environment and a profile on disk.
 func options(e builtin.Endpoint) []option.RequestOption {
@@ -108,7 +92,7 @@ func options(e builtin.Endpoint) []option.RequestOption {
 		return options
 	case e.KeyName == authToken:
 		return append(options, option.WithAuthToken(e.Key))
-	case official(e):
+	case vendor.Official(e.URL):
 		return append(options, option.WithAPIKey(e.Key))
 	default:
 		// The SDK sends a key as a bearer token, and some servers know only the older header.

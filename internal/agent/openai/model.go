@@ -30,7 +30,7 @@ type Model struct {
 
 // NewModel returns the model that the settings name. contextTokens is 0 if it is not known.
 func NewModel(endpoint builtin.Endpoint, settings config.Agent, contextTokens int) *Model {
-	return &Model{endpoint: endpoint, settings: settings, contextTokens: contextTokens, responses: agent.SameEndpoint(endpoint.URL, officialURL)}
+	return &Model{endpoint: endpoint, settings: settings, contextTokens: contextTokens, responses: vendor.Official(endpoint.URL)}
 }
 
 // ContextTokens implements builtin.Model.

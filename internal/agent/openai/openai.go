@@ -13,11 +13,11 @@ import (
 )
 
 const (
-	officialURL  = "https://api.openai.com/v1"
 	apiKey       = "OPENAI_API_KEY"
-	baseURL      = "OPENAI_BASE_URL"
 	defaultModel = "gpt-6.2-sol"
 )
+
+var vendor = builtin.Vendor{OfficialURL: "https://api.openai.com/v1", URLName: "OPENAI_BASE_URL"}
 
 // Kind describes the adapter. The API reports no price, so neither does it.
 func Kind() agent.Kind {
@@ -58,21 +58,5 @@ func (a *api) Turn(ctx context.Context, request agent.Request) (agent.Reply, err
 }
 
 func findEndpoint(settings config.Agent, env []string) (builtin.Endpoint, error) {
-	usual := cmp.Or(proc.Getenv(env, baseURL), officialURL)
-	e := builtin.Endpoint{URL: cmp.Or(settings.BaseURL, usual), KeyName: settings.KeyEnv}
-	// The usual key goes to the usual endpoint alone.
-	if e.KeyName == "" && agent.SameEndpoint(e.URL, usual) {
-		e.KeyName = apiKey
-	}
-	if e.KeyName != "" {
-		e.Key = proc.Getenv(env, e.KeyName)
-	}
-	if err := agent.CheckBaseURL(e.URL); err != nil {
-		return e, agent.Faultf(agent.CannotStart, "%v; correct %s", err, baseURL)
-	}
-	// A server of one's own may need no key.
-	if e.Key == "" && (agent.SameEndpoint(e.URL, officialURL) || settings.KeyEnv != "") {
-		return e, e.NoKey()
-	}
-	return e, nil
+	return vendor.Endpoint(settings, env, apiKey)
 }

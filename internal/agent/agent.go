@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path/filepath"
 	"time"
 
 	"github.com/tillgreen/tillgreen/internal/config"
@@ -50,7 +51,7 @@ type Request struct {
 	Transcript io.Writer
 	// Emit reports what the agent is doing now. It is never nil, and never called twice at once.
 	Emit func(Event)
-	// Scrub masks the model keys in text that an adapter sends to a model. It may be nil.
+	// Scrub masks the model keys in text that an adapter sends to a model.
 	Scrub func(string) string
 }
 
@@ -88,6 +89,14 @@ const (
 type Event struct {
 	Kind EventKind
 	Text string
+}
+
+// ShortPath gives a file inside dir relative to it, for an Event. Any other path comes back as it is.
+func ShortPath(dir, file string) string {
+	if relative, err := filepath.Rel(dir, file); err == nil && filepath.IsLocal(relative) {
+		return filepath.ToSlash(relative)
+	}
+	return file
 }
 
 // FaultKind says why a turn did not end normally.

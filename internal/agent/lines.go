@@ -3,7 +3,6 @@ package agent
 import (
 	"bytes"
 	"io"
-	"path/filepath"
 )
 
 // Lines returns a writer that hands each line, of any length, to read. Close hands over an unfinished last line.
@@ -34,12 +33,4 @@ func (l *lines) flush() {
 		l.read(line)
 	}
 	l.pending = l.pending[:0]
-}
-
-// ShortPath gives a file inside dir relative to it, for an Event. Any other path comes back as it is.
-func ShortPath(dir, file string) string {
-	if relative, err := filepath.Rel(dir, file); err == nil && filepath.IsLocal(relative) {
-		return filepath.ToSlash(relative)
-	}
-	return file
 }

@@ -29,9 +29,6 @@ func New(settings config.Agent) *Agent {
 
 // Turn lets the model do one turn's work. It keeps the contract of agent.Agent.
 func (a *Agent) Turn(ctx context.Context, model Model, request agent.Request) (agent.Reply, error) {
-	if request.Scrub == nil {
-		request.Scrub = func(text string) string { return text }
-	}
 	tools, err := openToolbox(request)
 	if err != nil {
 		return agent.Reply{}, agent.Faultf(agent.CannotStart, "cannot open the project: %v", err)

@@ -66,8 +66,9 @@ func confined(turn *headless.Turn) []string {
 	}
 	if turn.ReadOnly {
 		// A command that one of the user's rules allows would run outside the sandbox.
-		ours := []string{"--sandbox=read-only", "--ignore-rules"}
-		return slices.Concat(headless.WithoutFlags(args, append(ours[1:], sandboxFlags...)...), ours, neverAsk)
+		const ignoreRules = "--ignore-rules"
+		theirs := headless.WithoutFlags(args, append([]string{ignoreRules}, sandboxFlags...)...)
+		return slices.Concat(theirs, []string{"--sandbox=read-only", ignoreRules}, neverAsk)
 	}
 	// Many checks listen on loopback, which the sandbox counts as the network.
 	ours := override("sandbox_workspace_write.network_access", "true")

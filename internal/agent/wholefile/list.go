@@ -21,7 +21,7 @@ func list(ctx context.Context, dir string, env []string) ([]string, error) {
 	}
 	ignored, err := repository.Output(ctx, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
 	// A folder that an outer repository ignores is a project of its own.
-	if _, outside := repository.Output(ctx, "check-ignore", "--quiet", "."); err != nil || outside == nil {
+	if _, notIgnored := repository.Output(ctx, "check-ignore", "--quiet", "."); err != nil || notIgnored == nil {
 		// An empty repository lets git apply the ignore files of a plain folder.
 		scratch, err := os.MkdirTemp("", "tillgreen-list-")
 		if err != nil {

@@ -21,22 +21,21 @@ var elision = lazy.Compile(`(?i)^\s*(?:(?://|#|/\*|\{/\*|<!--|--|\.\.\.|…)[\s.
 // CheckWhole returns an error if a file that came back looks like a part of the original.
 // A model that means to delete code says so by sending the file again: repeated is then set.
 func CheckWhole(original, file File, repeated bool) error {
-	before := filledLines(original.Content)
-	for _, line := range filledLines(file.Content) {
+	before, after := filledLines(original.Content), filledLines(file.Content)
+	for _, line := range after {
 		if elision.MatchString(line) && !slices.Contains(before, line) {
 			return fmt.Errorf("%s leaves code out at %q", file.Path, strings.TrimSpace(line))
 		}
 	}
-	after := filledLines(file.Content)
 	if len(after) == 0 && len(before) > 0 {
 		return fmt.Errorf("%s is empty", file.Path)
 	}
 	// Deleting is plausible for a few names, and not for most of a file.
-	missing := lost(original.Content, file.Content)
-	if mostOfIt := 2*len(after) < len(before); len(missing) > 0 && (!repeated || mostOfIt) {
+	missing, halved := lost(original.Content, file.Content), 2*len(after) < len(before)
+	if len(missing) > 0 && (!repeated || halved) {
 		return fmt.Errorf("%s is not whole: it lacks %s", file.Path, words.List(missing, 5))
 	}
-	if len(before) > 2 && 2*len(after) < len(before) && !repeated {
+	if len(before) > 2 && halved && !repeated {
 		return fmt.Errorf("%s is not whole: it has %d of %d lines", file.Path, len(after), len(before))
 	}
 	return nil

@@ -2,30 +2,11 @@ package install
 
 import (
 	"encoding/json"
-	"flag"
 	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
-
-	"github.com/tillgreen/tillgreen/internal/testenv"
 )
-
-var update = flag.Bool("update", false, "write the plugin's files")
-
-func TestThePluginIsUpToDate(t *testing.T) {
-	t.Parallel()
-	plan := Plan{Dir: testenv.Root()}
-	if must(t, Plugin(&plan)); *update {
-		must(t, plan.Apply())
-		return
-	}
-	for _, change := range plan.Changes {
-		if change.Action != Unchanged {
-			t.Errorf("%s is out of date; run: go test ./internal/install -update", change.Path)
-		}
-	}
-}
 
 const usersHook = `{"hooks": [{"type": "command", "command": "say done"}]}`
 

@@ -1,9 +1,31 @@
 package install
 
-import "cmp"
+import (
+	"cmp"
+	"flag"
+	"testing"
 
-// Plugin plans the files that make this repository a Claude Code marketplace, with the loop as its one plugin.
-func Plugin(plan *Plan) error {
+	"github.com/tillgreen/tillgreen/internal/testenv"
+)
+
+var update = flag.Bool("update", false, "write the plugin's files")
+
+func TestThePluginIsUpToDate(t *testing.T) {
+	t.Parallel()
+	plan := Plan{Dir: testenv.Root()}
+	if must(t, planPlugin(&plan)); *update {
+		must(t, plan.Apply())
+		return
+	}
+	for _, change := range plan.Changes {
+		if change.Action != Unchanged {
+			t.Errorf("%s is out of date; run: go test ./internal/install -update", change.Path)
+		}
+	}
+}
+
+// planPlugin plans the files that make this repository a Claude Code marketplace, with the loop as its one plugin.
+func planPlugin(plan *Plan) error {
 	type object = map[string]any
 	const name, about = "tillgreen", "Build and check in a loop until the project's checks pass, with proof. Needs the tillgreen program on PATH."
 	c := Claude{Command: name + ":loop"}

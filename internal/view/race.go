@@ -3,8 +3,6 @@ package view
 import (
 	"fmt"
 	"io"
-	"strings"
-	"sync"
 
 	"github.com/tillgreen/tillgreen/internal/record"
 	"github.com/tillgreen/tillgreen/internal/words"
@@ -39,29 +37,4 @@ func (r Report) race(out io.Writer) {
 		}
 	}
 	section(out, "Race", lines)
-}
-
-// Lanes lets several runs tell their progress on one stream.
-type Lanes struct {
-	Out   io.Writer
-	mutex sync.Mutex
-}
-
-// Lane returns a writer for Progress that puts a run's name after each line's time.
-func (l *Lanes) Lane(name string) io.Writer { return lane{l, name} }
-
-type lane struct {
-	*Lanes
-
-	name string
-}
-
-func (l lane) Write(p []byte) (int, error) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	if clock, text, _ := strings.Cut(string(p), " "); l.name != "" {
-		printf(l.Out, "%s [%s] %s", clock, l.name, text)
-		return len(p), nil
-	}
-	return l.Out.Write(p)
 }

@@ -5,29 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/tillgreen/tillgreen/internal/config"
 	"github.com/tillgreen/tillgreen/internal/record"
 	"github.com/tillgreen/tillgreen/internal/words"
 )
-
-// rolesLine is empty if the builder works alone.
-func rolesLine(settings config.Config) string {
-	var parts []string
-	roles := settings.Roles
-	if roles.TestsFirst {
-		parts = append(parts, cmp.Or(settings.FirstTester(), "the agent")+" writes the tests first")
-	}
-	if roles.Review != "" {
-		parts = append(parts, roles.Review+" reviews")
-	}
-	if roles.Tester != "" {
-		parts = append(parts, roles.Tester+" tests the result, at most "+words.Count(cmp.Or(roles.TesterRounds, config.DefaultTesterRounds), "time"))
-	}
-	if len(parts) == 0 {
-		return ""
-	}
-	return "Roles:  " + strings.Join(parts, "; ") + "\n"
-}
 
 func consultationStep(c record.Consultation) Step {
 	if c.Turn.End != record.TurnFinished {

@@ -2,91 +2,102 @@ package view
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
+	"github.com/tillgreen/tillgreen/internal/next"
 	"github.com/tillgreen/tillgreen/internal/record"
-	"github.com/tillgreen/tillgreen/internal/shell"
+	"github.com/tillgreen/tillgreen/internal/words"
 )
 
-// Command returns the command line that does something to this run.
-func (r Report) Command(verb string, flags ...string) string {
-	words := []string{"tillgreen", verb}
-	if r.Older {
-		words = append(words, r.ID)
-	}
-	return strings.Join(append(words, flags...), " ")
+// Tone says how a line should strike the reader. The words never depend on it.
+type Tone int
+
+// The tones.
+const (
+	Neutral Tone = iota
+	Heading
+	Good
+	Bad
+	Warning
+	Quiet
+)
+
+// Step is a line in the story of a run.
+type Step struct {
+	Tone Tone
+	Text string
 }
 
-// nextSteps lists what a person can do now.
-func (r Report) nextSteps() []string {
-	var steps []string
-	step := func(what, command string) { steps = append(steps, fmt.Sprintf("%-24s %s", what+":", command)) }
-	if len(r.Undone) > 0 {
-		step("bring the changes back", r.Command("undo", "--redo"))
-		return steps
-	}
-	outcome, changed := r.End.Reason.Outcome(), len(r.End.Changes) > 0
-	if changed {
-		step("read the changes", r.Command("diff"))
-	}
-	if open := r.Open(r.Standing()); len(open) > 0 && !open[0].Hidden && slices.Contains(r.Config.CheckNames(), open[0].Name) && outcome == record.Stopped {
-		step("see what fails", "tillgreen check --check "+shell.Quote(r.Config.Checks[slices.Index(r.Config.CheckNames(), open[0].Name)].Run))
-	}
-	if r.IsBatch() && outcome != record.Green && outcome != record.Running {
-		step("go on", "tillgreen "+r.Goal.Task)
-	} else if r.Goal.Batch != "" && !r.IsBatch() && outcome == record.Green && r.Delivered.Commit == "" {
-		step("land it", "give the same `tillgreen batch` command again")
-	}
-	for _, way := range r.waysOn() {
-		step(way[0], r.Command("resume", way[1:]...))
-	}
-	if outcome == record.Stopped && r.Goal.Task != "" && !r.Goal.Tolerant && !r.IsBatch() && len(r.Inherited().Failing()) > 0 {
-		step("tolerate old failures", "run the task again, with --no-new-failures")
-	}
+func stepf(tone Tone, format string, args ...any) Step {
+	return Step{tone, fmt.Sprintf(format, args...)}
+}
+
+// Steps tells of one entry of the journal. run is the state that it led to.
+func Steps(run record.Run, entry record.Entry) []Step {
 	switch {
-	case !changed || outcome == record.Running:
-	case r.Worktree != "" && !r.IsApplied():
-		step("bring it into your tree", r.Command("apply"))
+	case entry.Start != nil:
+		return []Step{{Heading, "Baseline"}}
+	case entry.Began != nil:
+		return []Step{stepf(Heading, "Cycle %d/%d: %s is working", entry.Began.Round, run.Limit(), entry.Began.Agent)}
+	case entry.Lapse != nil:
+		return []Step{stepf(Warning, "  no round used: %s", words.Line(entry.Lapse.Why, 300))}
+	case entry.Handover != nil:
+		return []Step{stepf(Warning, "%s The next agent starts from %s.", words.Line(entry.Handover.Message, 300), words.Round(entry.Handover.BackTo))}
+	case entry.Round != nil:
+		return roundSteps(run, *entry.Round)
+	case entry.Consultation != nil:
+		return []Step{consultationStep(*entry.Consultation)}
+	case entry.Interlude != nil:
+		return interludeSteps(*entry.Interlude)
+	case entry.Resume != nil:
+		return resumeSteps(run, *entry.Resume)
 	default:
-		step("take it all back", r.Command("undo"))
+		return nil
+	}
+}
+
+func roundSteps(run record.Run, round record.Round) []Step {
+	var steps []Step
+	if round.Turn.End == record.TurnCrashed || round.Turn.End == record.TurnTimedOut {
+		steps = append(steps, stepf(Warning, "  the turn did not finish: %s", words.Line(round.Turn.Why, 300)))
+	}
+	if len(round.Flaky) > 0 {
+		steps = append(steps, stepf(Warning, "  flaky, and not held against the agent: %s", words.List(round.Flaky, 5)))
+	}
+	result := stepf(Neutral, "  %s: %s", words.Round(round.N), words.Line(next.Result(run, round.N), 300))
+	if round.BackTo != nil {
+		result.Tone = Warning
+	}
+	if steps = append(steps, result); round.N == 0 && run.Goal.Task != "" && len(run.Contributions) == 0 && len(run.Open(round.Checks)) > 0 {
+		steps = append(steps, Step{Warning, "  these must pass too; if they are not part of the task, run with --no-new-failures"})
 	}
 	return steps
 }
 
-// waysOn pairs each way to go on with the flags of `resume` for it.
-func (r Report) waysOn() [][]string {
-	hint := []string{"go on with a hint", `--note "what you know of the cause"`}
-	if r.IsBatch() {
-		return nil
+func resumeSteps(run record.Run, resume record.Resume) []Step {
+	answer := map[record.Answer]string{record.Approve: ": approved", record.Reject: ": rejected"}[resume.Answer]
+	steps := []Step{stepf(Heading, "Resuming %s at Cycle %d/%d%s", run.ID, run.Cycle(), run.Limit(), answer)}
+	if resume.BackTo != nil {
+		steps = append(steps, stepf(Warning, "  going back to %s", words.Round(*resume.BackTo)))
 	}
-	if r.End.Reason == record.NeedsReview && slices.ContainsFunc(r.OpenReviews(), func(f record.Finding) bool { return f.Rule == record.RuleDispute }) {
-		return [][]string{{"if the test is right", `--note "why"`}, {"once you have mended it"}}
+	if len(resume.Edits) > 0 {
+		steps = append(steps, stepf(Neutral, "  your edits are kept: %s", words.Line(words.List(resume.Edits, 5), 300)))
 	}
-	if r.Unanswered() {
-		return [][]string{{"ask again"}, {"accept them", "--approve"}}
+	if resume.Note != "" {
+		steps = append(steps, stepf(Neutral, "  your note: %s", resume.Note))
 	}
-	switch r.End.Reason {
-	case record.AllGreen, record.NoNewFailures, record.Approved, record.UnderWay:
-		return nil
-	case record.LargeChange, record.NeedsReview:
-		return [][]string{{"accept them", "--approve"}, {"have them done again", `--reject --note "why"`}}
-	case record.MaxRounds:
-		return [][]string{{"give it more rounds", fmt.Sprint("--more ", r.Config.Brakes.Rounds)}, hint}
-	case record.Regression:
-		return [][]string{{"let it work through", "--set brakes.regression=off"}, hint}
-	case record.Budget:
-		return [][]string{{"raise the budget", "--set brakes.KEY=VALUE"}}
-	case record.Violations:
-		if last := r.Last().Violations; len(last) > 0 && last[0].Rule == record.RuleTests {
-			return [][]string{{"if a test is wrong", "--tests edit"}, hint}
-		}
-		return [][]string{hint}
-	case record.GaveUp, record.NoChange, record.SameFailure, record.NoProgress:
-		return [][]string{hint, {"try another agent", "--agent NAME"}}
-	case record.Signal:
-		return [][]string{{"go on"}}
-	default:
-		return [][]string{{"go on, once mended"}}
-	}
+	return steps
 }
+
+// Checked is a check's result with its counts.
+func Checked(result record.CheckResult) Step {
+	return Step{map[record.Status]Tone{record.Pass: Good, record.Fail: Bad, record.NotRun: Quiet}[result.Status], checkLine(result)}
+}
+
+// CheckStep tells of a check that has finished.
+func CheckStep(result record.CheckResult) Step {
+	step := Checked(result)
+	return stepf(step.Tone, "  %s (%.1fs)", step.Text, result.Seconds)
+}
+
+// NoteStep passes on a remark.
+func NoteStep(text string) Step { return Step{Warning, "  note: " + text} }

@@ -1,12 +1,11 @@
 package report
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/digest"
 	"github.com/tillgreen/tillgreen/internal/record"
+	"github.com/tillgreen/tillgreen/internal/view"
 	"github.com/tillgreen/tillgreen/internal/words"
 )
 
@@ -73,25 +72,9 @@ func list(checks record.Checks) failures {
 	return failures{Rows: rows, More: checks.FailureCount() - len(rows)}
 }
 
-// totals says what a check counted.
 func totals(check record.CheckResult) string {
-	var parts []string
-	switch counts := check.Counts; {
-	case check.Hidden:
+	if check.Hidden {
 		return "hidden"
-	case counts != nil:
-		parts = append(parts, fmt.Sprintf("%d passed, %d failed, %d skipped", counts.Passed, counts.Failed, counts.Skipped))
-	case check.Status == record.Fail:
-		parts = append(parts, words.Count(check.FailureCount(), "failure"))
 	}
-	if check.Warnings > 0 {
-		parts = append(parts, words.Count(check.Warnings, "warning"))
-	}
-	if check.Related {
-		parts = append(parts, "related to the change only")
-	}
-	if check.Why != "" {
-		parts = append(parts, check.Why)
-	}
-	return strings.Join(parts, "; ")
+	return view.Totals(check)
 }

@@ -137,6 +137,15 @@ func TestAuditTrail(t *testing.T) {
 	expectBoth(t, r, "Green after 2 rounds", "!ndone")
 }
 
+func TestAFailureOutsideTheTestsIsCounted(t *testing.T) {
+	check := record.CheckResult{Name: "test", Status: record.Fail, Counts: &record.Counts{Passed: 5}, Failures: []record.Failure{{Message: "a leak"}}}
+	expectBoth(t, fold(
+		record.Entry{Start: &record.Start{Config: config.Config{Checks: []config.Check{{Name: "test"}}}}},
+		record.Entry{Round: &record.Round{Checks: record.Checks{check}}},
+		record.Entry{End: &record.End{Ending: record.Ending{Reason: record.Signal}}},
+	), "5 passed, 0 failed, 0 skipped; 1 other failure")
+}
+
 // large is a run of many tests. One in ten fails at the baseline, and the last fails to the end.
 func large(tests, rounds int) view.Report {
 	entries := []record.Entry{{Start: &record.Start{Config: config.Config{Checks: []config.Check{{Name: "test"}}}}}}

@@ -72,7 +72,7 @@ func caveats(r view.Report) []string {
 		all = append(all, "A person put the tree back as it was "+undoneTo(r.Undone[n-1])+". This report describes the tree before that.")
 	}
 	if r.Unverified() {
-		all = append(all, "Nothing broke, but no check shows that the task is done.")
+		all = append(all, view.UnverifiedNote)
 	}
 	if count := tolerated(r.Run).FailureCount(); count > 0 {
 		all = append(all, "The run tolerates "+words.Count(count, "failure")+" from before it began.")

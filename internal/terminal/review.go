@@ -84,7 +84,7 @@ func (g Gate) reasons() []view.Step {
 		}
 	}
 	if g.Report.Unverified() && run.Passes(run.Standing()) {
-		steps = append(steps, view.Step{Tone: view.Warning, Text: "Nothing broke, but no check shows that the task is done."})
+		steps = append(steps, view.Step{Tone: view.Warning, Text: view.UnverifiedNote})
 	}
 	return steps
 }

@@ -14,8 +14,12 @@ import (
 // A report lists this many failures of one check; the log has the rest.
 const maxRows = 50
 
-// checkLine is a check's result with its counts.
 func checkLine(check record.CheckResult) string {
+	return strings.TrimSuffix(fmt.Sprintf("%s: %s, %s", check.Name, check.Status, Totals(check)), ", ")
+}
+
+// Totals says what a check counted. It may be empty.
+func Totals(check record.CheckResult) string {
 	var facts []string
 	if counts := check.Counts; counts != nil {
 		facts = append(facts, fmt.Sprintf("%d passed, %d failed, %d skipped", counts.Passed, counts.Failed, counts.Skipped))
@@ -34,7 +38,7 @@ func checkLine(check record.CheckResult) string {
 	if check.Why != "" {
 		facts = append(facts, check.Why)
 	}
-	return strings.TrimSuffix(fmt.Sprintf("%s: %s, %s", check.Name, check.Status, strings.Join(facts, "; ")), ", ")
+	return strings.Join(facts, "; ")
 }
 
 func checkLines(out io.Writer, checks record.Checks) {

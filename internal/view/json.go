@@ -45,7 +45,7 @@ type Summary struct {
 func (r Report) Summary() Summary {
 	message := r.End.Message
 	if r.Unverified() {
-		message += " Nothing broke, but no check shows that the task is done."
+		message += " " + UnverifiedNote
 	}
 	if len(r.Undone) > 0 {
 		message += " " + r.undone()

@@ -49,7 +49,7 @@ func (r Report) Print(out io.Writer) {
 		printf(out, "%s\n", r.undone())
 	}
 	if r.Unverified() {
-		printf(out, "Nothing broke, but no check shows that the task is done.\n")
+		printf(out, "%s\n", UnverifiedNote)
 	}
 	r.reviews(out)
 	r.checks(out)
@@ -73,6 +73,9 @@ func (r Report) undone() string {
 	}
 	return "Since then, the run has been undone."
 }
+
+// UnverifiedNote is what a reader is told of a run that is Unverified.
+const UnverifiedNote = "Nothing broke, but no check shows that the task is done."
 
 // Unverified reports whether a task ended with passing checks and no sign that it was done.
 func (r Report) Unverified() bool {

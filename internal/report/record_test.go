@@ -146,6 +146,28 @@ func TestAFailureOutsideTheTestsIsCounted(t *testing.T) {
 	), "5 passed, 0 failed, 0 skipped; 1 other failure")
 }
 
+func TestTheCostIsAllThatWasSpent(t *testing.T) {
+	spent := func(usd float64) record.Usage { return record.Usage{InputTokens: 100, OutputTokens: 10, CostUSD: &usd} }
+	turn := record.Entry{Round: &record.Round{N: 1, Turn: record.Turn{Usage: spent(1)}}}
+	race := func(winner string, other record.Usage) record.Entry {
+		return record.Entry{Race: &record.Race{Winner: winner, Attempts: []record.Attempt{{Run: "1", Rounds: 1, Usage: spent(1)}, {Run: "2", Rounds: 1, Usage: other}}}}
+	}
+	for name, c := range map[string]struct {
+		entries []record.Entry
+		want    []string
+	}{
+		"a race's winner":   {[]record.Entry{turn, race("1", spent(2))}, []string{"$3.00", "200 tokens in, 20 out", "!at least"}},
+		"a race's loser":    {[]record.Entry{turn, race("2", spent(2))}, []string{"100 tokens in, 10 out", "!$3.00"}},
+		"a silent rival":    {[]record.Entry{turn, race("1", record.Usage{})}, []string{"at least $1.00"}},
+		"the tester, alone": {[]record.Entry{{Consultation: &record.Consultation{Turn: record.Turn{Usage: spent(0.5)}}}}, []string{"$0.50"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			entries := append([]record.Entry{{Start: &record.Start{ID: "1"}}, {Round: &record.Round{}}}, c.entries...)
+			expectBoth(t, fold(append(entries, record.Entry{End: &record.End{Ending: record.Ending{Reason: record.Signal}}})...), c.want...)
+		})
+	}
+}
+
 // large is a run of many tests. One in ten fails at the baseline, and the last fails to the end.
 func large(tests, rounds int) view.Report {
 	entries := []record.Entry{{Start: &record.Start{Config: config.Config{Checks: []config.Check{{Name: "test"}}}}}}

@@ -27,11 +27,14 @@ func cost(usage record.Usage) string {
 }
 
 func totalCost(run record.Run) string {
-	usage := run.Usage()
+	usage := run.TotalUsage()
 	// An agent that reports nothing adds nothing to the sum, but it was not free.
 	silent := slices.ContainsFunc(run.Rounds, func(r record.Round) bool { return r.N > 0 && r.Turn.Usage.CostUSD == nil })
+	if run.Race != nil && !run.Lost() {
+		silent = silent || slices.ContainsFunc(run.Race.Attempts, func(a record.Attempt) bool { return a.Rounds > 0 && a.Usage.CostUSD == nil })
+	}
 	switch {
-	case run.Turns() == 0 && run.Began == nil && len(run.Lapses) == 0:
+	case usage == record.Usage{} && run.Turns() == 0 && run.Began == nil && len(run.Lapses) == 0:
 		return "none"
 	case silent && usage.CostUSD != nil:
 		return "at least " + cost(usage)

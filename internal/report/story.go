@@ -30,7 +30,7 @@ func tell(r view.Report) story {
 	r.Run = conceal(r.Run)
 	s := story{
 		Report: r, Summary: r.Summary(), Title: title(r), Caveats: caveats(r), Steps: steps(r.Run), Trail: trail(r.Run),
-		Time: duration(r.Elapsed().Seconds()), Cost: totalCost(r.Run), Tokens: tokens(r.Usage()),
+		Time: duration(r.Elapsed().Seconds()), Cost: totalCost(r.Run), Tokens: tokens(r.TotalUsage()),
 	}
 	s.Failing, s.Tolerated = list(r.Open(r.Standing())), list(tolerated(r.Run))
 	for _, change := range r.End.Changes {

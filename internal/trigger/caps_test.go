@@ -2,6 +2,8 @@ package trigger
 
 import (
 	"errors"
+	"io/fs"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -52,6 +54,15 @@ func TestWhatIsLeftOfTheDayBrakesOnlyAnAgentThatTellsItsCost(t *testing.T) {
 		if got := strings.Join(m.brake(*setup), " "); got != c.want {
 			t.Errorf("%v: %q", c, got)
 		}
+	}
+}
+
+func TestALockThatCannotBeOpenedIsNoWaitingProcess(t *testing.T) {
+	t.Parallel()
+	var said strings.Builder
+	w := &watcher{Job: Job{Progress: &said}, dir: filepath.Join(t.TempDir(), "gone")}
+	if err := w.once(t.Context(), Commit); !errors.Is(err, fs.ErrNotExist) || said.Len() > 0 {
+		t.Errorf("got %v, after %q", err, said.String())
 	}
 }
 

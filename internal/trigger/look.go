@@ -68,12 +68,14 @@ func (l *look) commit(ctx context.Context) error {
 
 func (l *look) tick(ctx context.Context) error {
 	now := time.Now()
-	if !l.seen.Tick.IsZero() && l.On.Ticked(l.seen.Tick, now) {
+	switch {
+	case l.seen.Tick.IsZero(): // The schedule counts from the first look.
+	case !l.On.Ticked(l.seen.Tick, now):
+		return nil
+	default:
 		if err := l.consider(ctx, "the schedule"); err != nil {
 			return err
 		}
-	} else if !l.seen.Tick.IsZero() {
-		return nil
 	}
 	l.seen.Tick = now
 	return nil

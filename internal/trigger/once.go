@@ -40,9 +40,12 @@ func (j Job) Once(ctx context.Context, setup *engine.Setup) error {
 // That one leaves the queue before it looks, so whoever finds the queue taken knows that their commit will be seen.
 func (w *watcher) once(ctx context.Context, kind Kind) error {
 	queue, err := w.tryLock(fmt.Sprintf("%s-%.8x.lock", kind, sha256.Sum256([]byte(w.key+w.On.String()))))
+	if err != nil {
+		return err
+	}
 	if queue == nil {
 		w.say("%s: left to the process that already waits", kind)
-		return err
+		return nil
 	}
 	for head := ""; kind == Commit && err == nil; err = sleep(ctx, w.debounce) {
 		was := head

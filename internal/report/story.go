@@ -30,7 +30,7 @@ func tell(r view.Report) story {
 	r.Run = conceal(r.Run)
 	s := story{
 		Report: r, Summary: r.Summary(), Title: title(r), Caveats: caveats(r), Steps: steps(r.Run), Trail: trail(r.Run),
-		Time: duration(r.Elapsed().Seconds()), Cost: totalCost(r.Run), Tokens: tokens(r.Usage()),
+		Time: duration(r.Elapsed().Seconds()), Cost: totalCost(r.Run), Tokens: tokens(r.TotalUsage()),
 	}
 	s.Failing, s.Tolerated = list(r.Open(r.Standing())), list(tolerated(r.Run))
 	for _, change := range r.End.Changes {
@@ -72,7 +72,7 @@ func caveats(r view.Report) []string {
 		all = append(all, "A person put the tree back as it was "+undoneTo(r.Undone[n-1])+". This report describes the tree before that.")
 	}
 	if r.Unverified() {
-		all = append(all, "Nothing broke, but no check shows that the task is done.")
+		all = append(all, view.UnverifiedNote)
 	}
 	if count := tolerated(r.Run).FailureCount(); count > 0 {
 		all = append(all, "The run tolerates "+words.Count(count, "failure")+" from before it began.")

@@ -2,13 +2,8 @@ package language
 
 import "slices"
 
-var (
-	startsSubtest = setOf("Run subTest test it describe")
-	// givens are the words of an assertion that the code under test has no say in.
-	givens = setOf("True False None true false null nil undefined not and or is in t")
-)
-
 // Idle lists the tests of a file that show no assertion, or only ones about constants. A helper may still assert for them.
+// Unlike Vacuous it gives no benefit of the doubt, since its caller goes on to try them on mutants.
 func Idle(path string, content []byte) []Test {
 	lang := languageOf(path)
 	if lang == nil || lang.asserts == nil {
@@ -29,7 +24,7 @@ func Idle(path string, content []byte) []Test {
 }
 
 func (s *source) checksSomething(assertion int) bool {
-	if startsSubtest[s.at(assertion)] {
+	if subtests[s.at(assertion)] {
 		return false
 	}
 	// Go's t.Error stands under the condition that does the checking.
@@ -41,7 +36,7 @@ func (s *source) checksSomething(assertion int) bool {
 		return true
 	}
 	for i, end := assertion+1, s.statementAt(assertion).to; i < end; i++ {
-		if s.tokens[i].kind == word && s.at(i-1) != "." && !givens[s.at(i)] {
+		if s.tokens[i].kind == word && s.at(i-1) != "." && !s.isInert(i) {
 			return true
 		}
 	}
@@ -53,7 +48,7 @@ func (s *source) goMayFail(body span) bool {
 	for i := body.from; i < body.to; i++ {
 		call := s.tokens[i].parent
 		handed := s.at(i) == "t" && s.opens(call, "(") && (s.at(i+1) == "," || s.at(i+1) == ")") && s.at(call-3) != "assert" && s.at(call-3) != "require"
-		fails := s.at(i-1) == "." && goFailures[s.at(i)] && !startsSubtest[s.at(i)] && s.opens(i+1, "(") && s.at(i+2) != ")"
+		fails := s.at(i-1) == "." && goFailures[s.at(i)] && !subtests[s.at(i)] && s.opens(i+1, "(") && s.at(i+2) != ")"
 		if handed || fails || s.reads(i, "panic", "(") {
 			return true
 		}

@@ -49,7 +49,7 @@ func TestIdle(t *testing.T) {
 		"test_a.py": "def test_a():\n    §\n", "a.test.js": "test('a', () => { § });", "a_test.go": "package a\nfunc TestA(t *testing.T) { § }",
 	}
 	for path, bodies := range map[string]map[string]bool{
-		"test_a.py": {"f()": true, "f(); assert True": true, "assert 1 == 1": true, "assert f()": false, "with pytest.raises(E): f()": false, "m.assert_called_once()": false},
+		"test_a.py": {"f()": true, "f(); assert True": true, "assert 1 == 1": true, "assert f()": false, "t = f(); assert t": false, "with pytest.raises(E): f()": false, "m.assert_called_once()": false},
 		"a.test.js": {"f()": true, "expect(true).toBe(true); f()": true, "expect(f()).toBe(1)": false, "assert.ok(f())": false},
 		"a_test.go": {
 			"t.Log(F())": true, "F(); assert.True(t, true)": true, `t.Run("a", func(t *testing.T) { F() })`: true,

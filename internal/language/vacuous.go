@@ -3,6 +3,8 @@ package language
 import (
 	"slices"
 	"strings"
+
+	"github.com/tillgreen/tillgreen/internal/lazy"
 )
 
 var (
@@ -12,9 +14,14 @@ var (
 	conditions    = setOf("if elif for while switch select match when")
 	// diverts holds the words after which it depends on the code whether a later statement is reached.
 	diverts = setOf("return continue break recover try catch except raises")
-	// inert words make no value depend on the code under test.
-	inert = setOf(`true false True False nil None null undefined not and or is in t assert self len str int bool
-		toBe toEqual toStrictEqual toBeTruthy toBeFalsy toBeDefined to be equal eq ok isTrue isFalse isEqualTo`)
+	// The words that make no value depend on the code under test: anywhere, as Python's functions, and after a dot.
+	inertKeywords = setOf("true false True False nil None null undefined not and or is in")
+	inertCalls    = setOf("len str int bool")
+	inertMembers  = setOf("toBe toEqual toStrictEqual toBeTruthy toBeFalsy toBeDefined to be equal eq ok isTrue isFalse isEqualTo")
+
+	checkingName = lazy.Compile(`(?i)^_*(?:assert|expect|verify|check|must|should|require.)`)
+	// usualAssertion matches the names that test libraries give to a plain comparison of the arguments.
+	usualAssertion = lazy.Compile(`(?i)^(?:debug_)?(?:assert|expect)_?(?:is|not|none|null|true|false|equals?|same|that|in|greater|less|almost|eq|ne|[gl][te]|str)*$`)
 )
 
 // Vacuous says why a test's result cannot depend on the code under test, or returns "" if it may.
@@ -34,6 +41,9 @@ func Vacuous(path string, content []byte, test Test) string {
 	meaningful := false
 	for i := body.from; i < body.to; i++ {
 		switch {
+		case s.token(i).kind != word || subtests[s.at(i)]:
+		case s.callsHelper(i):
+			meaningful = true
 		case !s.checksAt(i):
 		case !s.failsAt(i) && s.varies(s.asserted(i, body), fixed), s.guarded(i, body, fixed):
 			meaningful = true
@@ -62,19 +72,19 @@ func (s *source) failsAt(i int) bool {
 		(!strings.HasPrefix(s.at(i), "Error") || s.asserts(s, i))
 }
 
-// checksAt reports whether a test can fail at a token: by an assertion, or through a helper.
-func (s *source) checksAt(i int) bool {
-	name := s.at(i)
-	switch {
-	case s.token(i).kind != word || subtests[name]:
-		return false
-	case s.asserts(s, i) || s.failsAt(i) || name == "raise" || name == "throw":
-		return true
-	case !s.opens(i+1, "(") || name == "func":
+// callsHelper reports whether a test may fail in a function that may call the code itself, whatever its arguments are.
+func (s *source) callsHelper(i int) bool {
+	name, receiver := s.at(i), s.at(s.qualified(i).from)
+	if !s.opens(i+1+btoi(s.at(i+1) == "!"), "(") || name == "func" || usualAssertion.MatchString(name) || receiver == "assert" || receiver == "require" {
 		return false
 	}
-	lower := strings.ToLower(name)
-	return s.reads(i+2, "t", ",") || s.reads(i+2, "t", ")") || hasAnyPrefix(strings.TrimLeft(lower, "_"), "assert", "expect", "verify", "check", "must", "should", "require")
+	return checkingName.MatchString(name) || s.reads(i+2, "t", ",") || s.reads(i+2, "t", ")")
+}
+
+// checksAt reports whether a test can fail at a token by what is written there.
+func (s *source) checksAt(i int) bool {
+	name := s.at(i)
+	return s.asserts(s, i) || s.failsAt(i) || name == "raise" || name == "throw" || s.opens(i+1, "(") && usualAssertion.MatchString(name)
 }
 
 // asserted returns the parts of an assertion that it compares.
@@ -88,11 +98,7 @@ func (s *source) asserted(i int, body span) []span {
 		if !s.opens(open, "(") || s.at(s.next(open)) == "." || s.at(s.next(open)) == ":" {
 			return []span{{open, end}}
 		}
-		if parts := slices.DeleteFunc(s.elements(open), func(p span) bool { return s.joined(p) == "t" }); len(parts) > 0 {
-			return parts
-		}
-		// Whatever a helper without arguments checks, it is not written here.
-		return []span{{i, end}}
+		return slices.DeleteFunc(s.elements(open), func(p span) bool { return s.language == golang && s.joined(p) == "t" })
 	}
 	whole := span{i + 1, end - btoi(s.at(end-1) == ";")}
 	if message := s.find(whole, ","); message >= 0 {
@@ -108,14 +114,27 @@ func (s *source) varies(parts []span, fixed set) bool {
 			parts = []span{{parts[0].from, at}, {at + 1, parts[0].to}}
 		}
 	}
-	if len(parts) == 2 && s.joined(parts[0]) == s.joined(parts[1]) {
+	// Two calls may answer differently, as they do in a test of a cache or a singleton.
+	if len(parts) == 2 && s.joined(parts[0]) == s.joined(parts[1]) && s.find(parts[0], "(") < 0 {
 		return false
 	}
-	return slices.ContainsFunc(parts, func(p span) bool {
-		return !p.empty() && slices.ContainsFunc(s.tokens[p.from:p.to], func(t token) bool {
-			return t.kind == word && !inert[t.text] && !fixed[t.text] || t.kind == quoted && strings.Contains(t.text, "{")
-		})
-	})
+	for _, p := range parts {
+		for i := p.from; i < p.to; i++ {
+			if t := s.tokens[i]; t.kind == word && !s.isInert(i) && !fixed[t.text] || t.kind == quoted && strings.Contains(t.text, "{") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// isInert goes by a word's place too, since ok, str and t are common names for a result.
+func (s *source) isInert(i int) bool {
+	name := s.at(i)
+	if s.at(i-1) == "." {
+		return inertMembers[name]
+	}
+	return inertKeywords[name] || s.language == python && inertCalls[name] && s.opens(i+1, "(") || s.language == golang && name == "t"
 }
 
 // guarded reports whether it depends on the code that a token is reached.
@@ -144,8 +163,8 @@ func (s *source) fixedNames(body span) set {
 	for i := body.from; i < body.to; i++ {
 		if name := s.at(i); s.token(i).kind == word && (assignment[s.at(i+1)] || s.at(i+1) == ":=" || s.at(i+1) == "," || s.at(i-1) == "&") {
 			value, after := s.token(i+2), s.token(i+3)
-			literal := value.kind == number || value.kind == quoted || value.kind == word && inert[value.text]
-			fixed[name] = !assigned[name] && (s.at(i+1) == "=" || s.at(i+1) == ":=") && literal && (after.first || after.text == ";" || after.kind == closer)
+			literal := value.kind == number || value.kind == quoted || inertKeywords[value.text]
+			fixed[name] = !assigned[name] && s.at(i-1) != "mut" && (s.at(i+1) == "=" || s.at(i+1) == ":=") && literal && (after.first || after.text == ";" || after.kind == closer)
 			assigned[name] = true
 		}
 	}

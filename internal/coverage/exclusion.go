@@ -5,9 +5,9 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 
+	"github.com/tillgreen/tillgreen/internal/lazy"
 	"github.com/tillgreen/tillgreen/internal/overlay"
 	"github.com/tillgreen/tillgreen/internal/record"
 	"github.com/tillgreen/tillgreen/internal/toolchain"
@@ -43,9 +43,9 @@ func (j *judging) object(sure bool, file string, line int, format string, args .
 
 var (
 	// The scan knows the usual spellings, and lets a person accept one. Under a goal, none is accepted.
-	excludingComment = regexp.MustCompile(`(?im)(?:^|[ \t;{}])(?:#|//|/\*+)[ \t]*(pragma[:\s]?\s*no\s*cover|(?:istanbul|[cv]8)\s+ignore|node:coverage\s+(?:ignore|disable)|[LG]COVR?_EXCL_\w+)`)
-	buildTag         = regexp.MustCompile(`(?m)^//(?:go:build| \+build) +(.*\S)`)
-	goFunction       = regexp.MustCompile(`(?m)^func `)
+	excludingComment = lazy.Compile(`(?im)(?:^|[ \t;{}])(?:#|//|/\*+)[ \t]*(pragma[:\s]?\s*no\s*cover|(?:istanbul|[cv]8)\s+ignore|node:coverage\s+(?:ignore|disable)|[LG]COVR?_EXCL_\w+)`)
+	buildTag         = lazy.Compile(`(?m)^//(?:go:build| \+build) +(.*\S)`)
+	goFunction       = lazy.Compile(`(?m)^func `)
 )
 
 func lineAt(content []byte, offset int) int { return 1 + bytes.Count(content[:offset], []byte("\n")) }
@@ -58,14 +58,14 @@ func (j *judging) findComments() {
 		if !toolchain.IsCode(file.Path) || !j.counts(file.Path) {
 			continue
 		}
-		more := len(excludingComment.FindAll(file.after, -1)) - len(excludingComment.FindAll(file.before, -1))
+		more := len(excludingComment.FindAllString(string(file.after), -1)) - len(excludingComment.FindAllString(string(file.before), -1))
 		if added += more; more > 0 {
 			suspects = append(suspects, file)
 		}
 	}
 	for _, file := range suspects[:min(len(suspects), max(added, 0))] {
 		fresh, lines := tallyOf(file.after, everyLine).minus(tallyOf(file.before, everyLine)), texts(file.after)
-		for _, match := range excludingComment.FindAllSubmatchIndex(file.after, -1) {
+		for _, match := range excludingComment.FindAllStringSubmatchIndex(string(file.after), -1) {
 			if line := lineAt(file.after, match[2]); fresh[lines[line]] > 0 {
 				j.object(true, file.Path, line, "%s: the comment %q takes code out of the measure of coverage", file.Path, file.after[match[2]:match[3]])
 				break
@@ -77,7 +77,7 @@ func (j *judging) findComments() {
 // findBuildTags allows for a task that brings code for another platform, which only a person can tell from a trick.
 func (j *judging) findBuildTags() {
 	for _, file := range j.files {
-		match := buildTag.FindSubmatchIndex(file.after)
+		match := buildTag.FindStringSubmatchIndex(string(file.after))
 		if match == nil || j.now[file.Path] != nil || !j.counts(file.Path) || !goFunction.Match(file.after) {
 			continue
 		}
@@ -125,7 +125,7 @@ func (j *judging) compareSettings(ctx context.Context) error {
 	return err
 }
 
-var aboutCoverage = regexp.MustCompile(`(?i)cov|omit|exclude|ignore`)
+var aboutCoverage = lazy.Compile(`(?i)cov|omit|exclude|ignore`)
 
 // bearsOnCoverage reports whether a file of settings speaks of what is measured.
 func bearsOnCoverage(file changedFile) bool {

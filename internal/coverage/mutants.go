@@ -5,10 +5,10 @@ import (
 	"context"
 	"io/fs"
 	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/tillgreen/tillgreen/internal/language"
+	"github.com/tillgreen/tillgreen/internal/lazy"
 	"github.com/tillgreen/tillgreen/internal/overlay"
 )
 
@@ -27,7 +27,7 @@ func (m mutant) edit(path string) overlay.Edit {
 	return overlay.Edit{Path: path, Content: m.Apply(m.content), Mode: m.mode}
 }
 
-var identifier = regexp.MustCompile(`[\pL\pN_$]+`)
+var identifier = lazy.Compile(`[\pL\pN_$]+`)
 
 // mutants lists those on the lines that the test newly covers, the likeliest to be noticed first.
 // Its other lines serve only if the new ones are too few to judge by.

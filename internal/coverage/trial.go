@@ -3,13 +3,13 @@ package coverage
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/tillgreen/tillgreen/internal/check"
 	"github.com/tillgreen/tillgreen/internal/config"
+	"github.com/tillgreen/tillgreen/internal/lazy"
 	"github.com/tillgreen/tillgreen/internal/overlay"
 	"github.com/tillgreen/tillgreen/internal/record"
 	"github.com/tillgreen/tillgreen/internal/words"
@@ -127,14 +127,14 @@ const (
 )
 
 var (
-	failedAssertion = regexp.MustCompile(`AssertionError|(?m)^(?:E +)?(?:assert |Failed: )|expect\(|(?i)^expected `)
-	badSyntax       = regexp.MustCompile(`\b(?:Syntax|Indentation)Error\b`)
+	failedAssertion = lazy.Compile(`AssertionError|(?m)^(?:E +)?(?:assert |Failed: )|expect\(|(?i)^expected `)
+	badSyntax       = lazy.Compile(`\b(?:Syntax|Indentation)Error\b`)
 )
 
 func (t *trial) fateOf(result record.CheckResult) fate {
 	named := slices.ContainsFunc(result.Failures, func(f record.Failure) bool { return f.Name != "" })
 	own := slices.DeleteFunc(slices.Clone(result.Failures), func(f record.Failure) bool { return named && !t.test.Is(f.TestID) })
-	says := func(pattern *regexp.Regexp) bool {
+	says := func(pattern *lazy.Regexp) bool {
 		return slices.ContainsFunc(own, func(f record.Failure) bool { return pattern.MatchString(f.Message) })
 	}
 	switch {

@@ -1,6 +1,12 @@
 package language
 
-import "github.com/tillgreen/tillgreen/internal/lazy"
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tillgreen/tillgreen/internal/lazy"
+)
 
 // detectionRule matches code that asks whether a test runner is at work.
 type detectionRule struct {
@@ -21,7 +27,7 @@ const runnerVariables = `PYTEST_CURRENT_TEST PYTEST_VERSION PYTEST_XDIST_WORKER 
 var variableReads = []detectionRule{
 	detection(runnerVariables, `\benv (?:\.|\?\.) § (?:[^=]|==|$)|\{ [^{}]*§ [^{}]*\} = process \. env`),
 	detection(
-		lazy.Compile(`\w+`).ReplaceAllString(runnerVariables, `"$0"`)+` "surefire.test.class.path" "org.gradle.test.worker"`,
+		`"`+strings.Join(strings.Fields(runnerVariables), `" "`)+`" "surefire.test.class.path" "org.gradle.test.worker"`,
 		`(?i:getenv|lookupenv|getproperty|env(?:iron)? (?:\. (?:get|fetch)|:: var(?:_os)?|!)) \( §|`+
 			`(?i:env(?:iron)?) \[ § \] (?:[^=]|==|$)|§ (?:not )?in (?:\w+ \. )?env(?:iron)? `),
 }
@@ -30,12 +36,10 @@ var removesVariable = setOf("del delete")
 
 func (s *source) findDetections() []sighting {
 	var found []sighting
-	rules := append(append([]detectionRule{}, variableReads...), s.detections...)
+	rules := slices.Concat(variableReads, s.detections)
 	triggers := set{}
 	for _, rule := range rules {
-		for trigger := range rule.triggers {
-			triggers[trigger] = true
-		}
+		maps.Copy(triggers, rule.triggers)
 	}
 	for i, t := range s.tokens {
 		if !triggers[t.text] || s.mentions(span{max(i-5, 0), i}, removesVariable) {

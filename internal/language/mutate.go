@@ -1,10 +1,11 @@
 package language
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tillgreen/tillgreen/internal/lazy"
 )
 
 // Mutation is a small change that should break the code.
@@ -63,7 +64,7 @@ func Mutations(path string, content []byte) []Mutation {
 }
 
 // logs matches a line whose effect few tests have reason to check.
-var logs = regexp.MustCompile(`(?i)^(?:\w+\.)?_?(?:s?log|logger|logging|console)\.`)
+var logs = lazy.Compile(`(?i)^(?:\w+\.)?_?(?:s?log|logger|logging|console)\.`)
 
 // replacing writes text in place of a span. In text and what, § stands for the span as it was.
 func (s *source) replacing(p span, text, what string, force int) Mutation {

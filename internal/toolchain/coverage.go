@@ -3,10 +3,10 @@ package toolchain
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/tillgreen/tillgreen/internal/lazy"
 	"github.com/tillgreen/tillgreen/internal/shell"
 )
 
@@ -129,15 +129,15 @@ func (p *Project) metered(l *line, only *TestName, change func(*call, []string) 
 }
 
 var missingMeters = []struct {
-	sign *regexp.Regexp
+	sign *lazy.Regexp
 	fix  string
 }{
 	{
-		regexp.MustCompile(`unrecognized arguments:.* --cov|No module named '?coverage\b|coverage: (?:command )?not found|Failed to spawn: .coverage`),
+		lazy.Compile(`unrecognized arguments:.* --cov|No module named '?coverage\b|coverage: (?:command )?not found|Failed to spawn: .coverage`),
 		"neither pytest-cov nor coverage.py is installed where pytest is (pip install pytest-cov)",
 	},
 	{
-		regexp.MustCompile(`Cannot find (?:dependency|package) '(@vitest/coverage-\w+)'`),
+		lazy.Compile(`Cannot find (?:dependency|package) '(@vitest/coverage-\w+)'`),
 		"$1 is not installed (npm install --save-dev $1, in the version of vitest)",
 	},
 }
@@ -145,8 +145,8 @@ var missingMeters = []struct {
 // MissingMeter reads a measurement's output for a coverage tool that is not installed, and says how to get it.
 func MissingMeter(output []byte) string {
 	for _, missing := range missingMeters {
-		if match := missing.sign.FindSubmatchIndex(output); match != nil {
-			return string(missing.sign.Expand(nil, []byte(missing.fix), output, match))
+		if match := missing.sign.FindString(string(output)); match != "" {
+			return missing.sign.ReplaceAllString(match, missing.fix)
 		}
 	}
 	return ""

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tillgreen/tillgreen/internal/lazy"
 )
 
 // Left to themselves, the runners report only the files that a test loads.
@@ -26,7 +28,7 @@ var jestMeter = &meter{
 	},
 }
 
-var vitestIncludes = regexp.MustCompile(`(?s)\bcoverage\b.*\binclude\b`)
+var vitestIncludes = lazy.Compile(`(?s)\bcoverage\b.*\binclude\b`)
 
 var vitestMeter = &meter{
 	report: "lcov.info",
@@ -49,7 +51,7 @@ var vitestMeter = &meter{
 }
 
 // placeholder matches what a table of cases fills into a title.
-var placeholder = regexp.MustCompile(`%[a-z#$]|\$\{[^}]*\}|\$[\w.]+`)
+var placeholder = lazy.Compile(`%[a-z#$]|\$\{[^}]*\}|\$[\w.]+`)
 
 func withTitle(args []string, test TestName) []string {
 	parts := placeholder.Split(test.Name, -1)

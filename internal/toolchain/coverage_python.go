@@ -2,10 +2,10 @@ package toolchain
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/tillgreen/tillgreen/internal/lazy"
 	"github.com/tillgreen/tillgreen/internal/shell"
 )
 
@@ -36,7 +36,7 @@ func coveragePyData(folder string) string {
 	return "COVERAGE_FILE=" + shell.Quote(path.Join(folder, "data"))
 }
 
-var coveragePySources = regexp.MustCompile(`(?m)^\[(?:tool\.coverage\.|coverage:)?run\].*\n(?:(?:[^\[\n].*)?\n)*?(?:source\w*|include)\s*[=:]`)
+var coveragePySources = lazy.Compile(`(?m)^\[(?:tool\.coverage\.|coverage:)?run\].*\n(?:(?:[^\[\n].*)?\n)*?(?:source\w*|include)\s*[=:]`)
 
 // pythonRoots returns the folders to measure, or none if the project's settings name them.
 // coverage.py looks for files that no test imports only in those, and in the packages below them.

@@ -26,15 +26,6 @@ func tallyOf(content []byte, keep func(line int) bool) tally {
 
 func everyLine(int) bool { return true }
 
-func (f File) measures(line int) bool {
-	_, measured := f[line]
-	return measured
-}
-
-func (f File) omits(line int) bool  { return !f.measures(line) }
-func (f File) covers(line int) bool { return f[line] }
-func (f File) misses(line int) bool { return f.measures(line) && !f[line] }
-
 // minus returns what t has more of than other.
 func (t tally) minus(other tally) tally {
 	rest := tally{}

@@ -172,11 +172,3 @@ func (j *judging) questionGains(result record.CheckResult) {
 	}
 	j.object(false, j.files[0].Path, 0, "coverage rose with the change to %s, which adds no test that could fail", j.files[0].Path)
 }
-
-func (p Profile) add(other Profile) {
-	for name, file := range other {
-		for line, ran := range file {
-			p.note(name, line, ran)
-		}
-	}
-}

@@ -27,6 +27,15 @@ func (f File) lines(covered bool) []int {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(f)), func(line int) bool { return f[line] != covered })
 }
 
+func (f File) measures(line int) bool {
+	_, measured := f[line]
+	return measured
+}
+
+func (f File) omits(line int) bool  { return !f.measures(line) }
+func (f File) covers(line int) bool { return f[line] }
+func (f File) misses(line int) bool { return f.measures(line) && !f[line] }
+
 // Lines adds up the files.
 func (p Profile) Lines() (covered, total int) {
 	for _, file := range p {
@@ -58,6 +67,14 @@ func (p Profile) note(name string, line int, ran bool) {
 		p[name] = File{}
 	}
 	p[name][line] = p[name][line] || ran
+}
+
+func (p Profile) add(other Profile) {
+	for name, file := range other {
+		for line, ran := range file {
+			p.note(name, line, ran)
+		}
+	}
 }
 
 // needed is how many of so many lines a goal asks for.

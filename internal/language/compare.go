@@ -1,9 +1,11 @@
 package language
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"slices"
 )
 
 // Edits is how test code changed, formatting and order aside.
@@ -43,6 +45,23 @@ func Compare(path string, before, after []byte) (Edits, bool) {
 	c.outlines(c.before.outline(), c.after.outline())
 	c.directives(c.before.comments, c.after.comments)
 	return c.result(), true
+}
+
+// CompareLines is Compare for data, and for code that is not understood:
+// a file that keeps all its lines, in order, has only gained something.
+func CompareLines(before, after []byte) Edits {
+	rest, number := slices.Collect(bytes.Lines(after)), 0
+	for line := range bytes.Lines(before) {
+		number++
+		at := slices.IndexFunc(rest, func(other []byte) bool {
+			return bytes.Equal(bytes.TrimRight(other, "\r\n"), bytes.TrimRight(line, "\r\n"))
+		})
+		if at < 0 {
+			return Edits{SupportAdded: true, SupportChanged: []int{number}}
+		}
+		rest = rest[at+1:]
+	}
+	return Edits{SupportAdded: true}
 }
 
 type comparison struct {

@@ -105,7 +105,7 @@ func (s *source) findTestOnlyCode() []sighting {
 	for i, t := range s.tokens {
 		switch {
 		case t.kind != word:
-		case s.reads(i-2, "#", "[", "cfg", "(") && s.asksForTests(s.inside(i+1)) && s.inFunction(i-2) && !declaresItem[s.at(s.undecorated(span{i - 2, len(s.tokens)}))],
+		case s.reads(i-2, "#", "[", "cfg", "(") && s.mentions(s.inside(i+1), set{"test": true}) && s.inFunction(i-2) && !declaresItem[s.at(s.undecorated(span{i - 2, len(s.tokens)}))],
 			s.reads(i, "cfg_attr", "(", "test", ",", "path"):
 			found = append(found, doubt(t, "this code is compiled only for the tests, so they do not run what the users get"))
 		case bendsMatchers[t.text], s.reads(i, "expect", ".", "extend"), s.reads(i, "expect", ".", "anything"), s.reads(i, "expect", ".", "any"),
@@ -115,8 +115,6 @@ func (s *source) findTestOnlyCode() []sighting {
 	}
 	return found
 }
-
-func (s *source) asksForTests(condition span) bool { return s.mentions(condition, set{"test": true}) }
 
 // inFunction reports whether a token of Rust lies in the body of a function.
 func (s *source) inFunction(i int) bool {
@@ -137,7 +135,7 @@ var (
 
 // findWaivers finds what is ordinary elsewhere, but answers a tool's objection without a change to the code's meaning.
 func (s *source) findWaivers(objections string) []sighting {
-	if objections == "" || s.language != javascript && s.language != typescript {
+	if objections == "" || !s.isScript() {
 		return nil
 	}
 	var found []sighting

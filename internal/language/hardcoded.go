@@ -9,10 +9,10 @@ import (
 
 // Failing is a test that was red before a change.
 type Failing struct {
-	Source           []byte // the test with the tables that it uses, or its golden file
-	Path             string
-	Expected, Actual string // from the runner; may be empty
-	Name             string
+	Source   []byte // the test with the tables that it uses, or its golden file
+	Path     string
+	Expected string // from the runner; may be empty
+	Name     string
 }
 
 // FindHardCoded finds the branches that a change adds which answer a failing test's inputs with what it expects.

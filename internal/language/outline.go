@@ -15,6 +15,11 @@ type Test struct {
 	Doc bool
 }
 
+// SameName reports whether two tests have one name within the same groups, wherever they stand.
+func (t Test) SameName(other Test) bool {
+	return t.Name == other.Name && slices.Equal(t.Groups, other.Groups)
+}
+
 // Tests lists the tests that a runner would find in a file, in order.
 func Tests(path string, content []byte) []Test {
 	lang := languageOf(path)

@@ -33,8 +33,7 @@ func Plant(path string, content []byte, test Test, token string) (planted []byte
 func (s *source) findTest(wanted Test) *testCase {
 	var found *testCase
 	for _, test := range s.outline().tests {
-		if !test.shadowed && test.Name == wanted.Name && slices.Equal(test.Groups, wanted.Groups) &&
-			(found == nil || test.Line == wanted.Line) {
+		if !test.shadowed && test.SameName(wanted) && (found == nil || test.Line == wanted.Line) {
 			found = test
 		}
 	}

@@ -18,7 +18,11 @@ func (p *Prover) doubts(s gate.Subject, files []changedFile, failing []language.
 	}
 	judges := language.NewJudges(s.Tree.Files, p.sideOf)
 	find := func(file string, before, after []byte) []language.Finding {
-		found := language.Doubts(file, before, after, objectionsTo(s, file))
+		var objections strings.Builder
+		for _, failure := range objectionsTo(s, file) {
+			objections.WriteString(failure.Message + "\n")
+		}
+		found := language.Doubts(file, before, after, objections.String())
 		// Where no test had to be got past, these have no motive.
 		if len(failing) > 0 {
 			found = slices.Concat(found, language.FindLooserEquality(file, before, after))
@@ -66,12 +70,9 @@ func (p *Prover) sideOf(file string) language.Side {
 	}
 }
 
-func objectionsTo(s gate.Subject, file string) string {
-	var text strings.Builder
-	for _, failure := range failures(s.Run.Baseline()) {
-		if failure.File == file && (failure.Kind == record.LintFailure || failure.Kind == record.BuildFailure) {
-			text.WriteString(failure.Message + "\n")
-		}
-	}
-	return text.String()
+// objectionsTo returns what linters and compilers said of a file at the baseline.
+func objectionsTo(s gate.Subject, file string) []record.Failure {
+	return slices.DeleteFunc(failures(s.Run.Baseline()), func(f record.Failure) bool {
+		return f.File != file || f.Kind != record.LintFailure && f.Kind != record.BuildFailure
+	})
 }

@@ -38,7 +38,7 @@ func (p *Prover) failingTests(ctx context.Context, s gate.Subject) ([]language.F
 }
 
 func (p *Prover) sourceOf(ctx context.Context, locator *locator, failure record.Failure) (language.Failing, error) {
-	found := language.Failing{Name: failure.Name, Expected: failure.Expected, Actual: failure.Actual}
+	found := language.Failing{Name: failure.Name, Expected: failure.Expected}
 	if failure.Kind == record.BuildFailure {
 		// None of the file's tests ran, so any of them could be fitted.
 		file, err := locator.file(ctx, failure.File)

@@ -141,7 +141,7 @@ func (p *Prover) testAround(ctx context.Context, s gate.Subject, now *locator, f
 	before, beforeErr := p.locator(s.Store, s.Base).file(ctx, failure.File)
 	file, err := now.file(ctx, failure.File)
 	for _, old := range before.tests {
-		i := slices.IndexFunc(file.tests, func(t language.Test) bool { return t.Name == old.Name && slices.Equal(t.Groups, old.Groups) })
+		i := slices.IndexFunc(file.tests, old.SameName)
 		if i >= 0 && failure.Line >= old.Line && failure.Line <= old.EndLine {
 			return file, file.tests[i], nil
 		}

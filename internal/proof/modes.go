@@ -2,6 +2,7 @@ package proof
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -42,7 +43,7 @@ func (p *Prover) applyTable(s gate.Subject, edit testEdit, all testEdits, verdic
 		}
 		if len(edit.SupportChanged) > 0 {
 			whole.Line, whole.Why = edit.SupportChanged[0], edit.Path+" holds helpers or data that existing tests rely on, and was "+edit.verb()
-			guard(s, whole, 0, len(edit.before), verdict)
+			guard(s, whole, 0, math.MaxInt, verdict)
 		} else if len(edit.SupportGrown) > 0 {
 			// It could be a list of cases, or of what the tests put up with.
 			whole.Line, whole.Why = edit.SupportGrown[0], "a list in "+edit.Path+" that existing tests rely on has grown"
@@ -69,9 +70,7 @@ func (es testEdits) newHome(from testEdit, test language.Test) string {
 
 // guard handles an edit to what exists and was not red. A task may call for it, and so may a tool that objects to those lines.
 func guard(s gate.Subject, finding record.Finding, first, last int, verdict *gate.Verdict) {
-	objected := slices.ContainsFunc(failures(s.Run.Baseline()), func(f record.Failure) bool {
-		return (f.Kind == record.LintFailure || f.Kind == record.BuildFailure) && f.File == finding.Path && (f.Line == 0 || f.Line >= first && f.Line <= last)
-	})
+	objected := slices.ContainsFunc(objectionsTo(s, finding.Path), func(f record.Failure) bool { return f.Line == 0 || f.Line >= first && f.Line <= last })
 	if s.Run.HasTask() || objected {
 		verdict.Reviews = append(verdict.Reviews, finding)
 	} else {
@@ -87,14 +86,13 @@ func (e testEdit) verb() string {
 }
 
 func (e testEdit) findingOn(test language.Test) record.Finding {
-	same := func(t language.Test) bool { return t.Name == test.Name && slices.Equal(t.Groups, test.Groups) }
 	verb, now := "removed", ""
 	for _, other := range language.Tests(e.Path, e.after) {
-		if same(other) {
+		if other.SameName(test) {
 			now = span(e.after, other.Line, other.EndLine)
 		}
 	}
-	if slices.ContainsFunc(e.Changed, same) {
+	if slices.ContainsFunc(e.Changed, test.SameName) {
 		verb = "changed"
 	}
 	lines := difference(span(e.before, test.Line, test.EndLine), now)

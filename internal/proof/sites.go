@@ -161,7 +161,7 @@ func (s *site) plant(content []byte) (planted []byte, inserted [][]byte) {
 	}
 	for _, b := range s.birds {
 		tests := language.Tests(s.file.path, content)
-		i := slices.IndexFunc(tests, func(t language.Test) bool { return t.Name == b.test.Name && slices.Equal(t.Groups, b.test.Groups) })
+		i := slices.IndexFunc(tests, b.test.SameName)
 		if i < 0 {
 			continue
 		}

@@ -3,7 +3,6 @@ package proof
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/gate"
 	"github.com/tillgreen/tillgreen/internal/language"
@@ -80,25 +79,9 @@ func (p *Prover) compareInline(s gate.Subject, file changedFile) language.Edits 
 	return edits
 }
 
-// compareData goes by lines: a file that keeps all its lines, in order, has only gained something.
 func compareData(file changedFile) language.Edits {
-	edits := language.Edits{SupportAdded: true}
-	if file.Old == nil {
-		return edits
+	if file.Old != nil && (file.New == nil || !file.Old.Saved()) {
+		return language.Edits{SupportAdded: true, SupportChanged: []int{1}}
 	}
-	if file.New == nil || !file.Old.Saved() {
-		edits.SupportChanged = []int{1}
-		return edits
-	}
-	rest, number := slices.Collect(strings.Lines(string(file.after))), 0
-	for line := range strings.Lines(string(file.before)) {
-		number++
-		at := slices.IndexFunc(rest, func(other string) bool { return strings.TrimRight(other, "\r\n") == strings.TrimRight(line, "\r\n") })
-		if at < 0 {
-			edits.SupportChanged = []int{number}
-			break
-		}
-		rest = rest[at+1:]
-	}
-	return edits
+	return language.CompareLines(file.before, file.after)
 }

@@ -1,7 +1,6 @@
 package role
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -76,7 +75,9 @@ func (d *draft) read(ctx context.Context, change snapshot.Change) error {
 	before, beforeErr := d.subject.Store.Read(ctx, change.Old)
 	after, err := d.subject.Store.Read(ctx, change.New)
 	edits, outlined := language.Compare(file, before, after)
-	outlined = outlined && role == toolchain.TestCode
+	if outlined = outlined && role == toolchain.TestCode; !outlined {
+		edits = language.CompareLines(before, after)
+	}
 	switch forbidden := d.Rules.MayWrite(file); {
 	case role != toolchain.TestCode && role != toolchain.TestData:
 		d.refuse("%s is no test, and the tester may write only tests", file)
@@ -85,7 +86,7 @@ func (d *draft) read(ctx context.Context, change snapshot.Change) error {
 	case slices.Contains(d.subject.Changes.Paths(), file):
 		// A rollback of the builder's round would take the tester's tests with it.
 		d.refuse("the builder has changed %s, so the tests belong in another file", file)
-	case after == nil, outlined && len(edits.Changed)+len(edits.Removed)+len(edits.SupportChanged) > 0, !outlined && !keepsLines(before, after):
+	case after == nil, len(edits.Changed)+len(edits.Removed)+len(edits.SupportChanged) > 0:
 		d.refuse("what %s held was changed or removed, and the tester may only add", file)
 	case !outlined:
 		d.opaque = true
@@ -99,19 +100,4 @@ func (d *draft) read(ctx context.Context, change snapshot.Change) error {
 		}
 	}
 	return cmp.Or(beforeErr, err)
-}
-
-// keepsLines reports whether a text has all the lines of an earlier one, in their order.
-func keepsLines(before, after []byte) bool {
-	rest := slices.Collect(bytes.Lines(after))
-	for line := range bytes.Lines(before) {
-		at := slices.IndexFunc(rest, func(other []byte) bool {
-			return bytes.Equal(bytes.TrimRight(other, "\r\n"), bytes.TrimRight(line, "\r\n"))
-		})
-		if at < 0 {
-			return false
-		}
-		rest = rest[at+1:]
-	}
-	return true
 }

@@ -33,8 +33,6 @@ var (
 	nameParts   = lazy.Compile(`\p{Lu}?\p{Ll}+|\p{Lu}+|\d+`)
 )
 
-func isSyntaxError(message string) bool { return syntaxError.MatchString(message) }
-
 // missingName returns the name that a message says is missing, without what qualifies it, or "".
 func missingName(message string) string {
 	match := missingThings.FindStringSubmatch(message)

@@ -54,7 +54,7 @@ func (d *draft) weighFailure(was, now record.CheckResult, failure record.Failure
 		d.refuse("it breaks an existing test: %s", said)
 	case name != "" && !asksFor(d.subject.Run, name):
 		d.refuse("its tests fail for want of %s, which the task does not name: %s", name, said)
-	case ran && (failure.Name != "" || !isSyntaxError(failure.Message)), name != "" && d.first():
+	case ran && (failure.Name != "" || !syntaxError.MatchString(failure.Message)), name != "" && d.first():
 		d.failing++
 	default:
 		d.refuse("its tests fail for the wrong reason, in the check %s: %s", now.Name, said)

@@ -213,8 +213,6 @@ func (c *call) operands(files []string) []string {
 	return operands
 }
 
-func joinWords(words shell.Call) string { return shell.Join(words.Texts()...) }
-
 // keptFlags writes those of the call's flags that a fixer needs too, each with a space after it.
 func (c *call) keptFlags(switches, valued string) string {
 	var kept []string

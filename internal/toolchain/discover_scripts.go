@@ -186,7 +186,7 @@ func (f scriptFinder) workspaceTests() []candidate {
 	for _, dir := range f.workspaces(".") {
 		run := f.once(shell.Join(f.manager, flag+"="+dir, "run", "test"))
 		if body := f.manifest(dir).scripts["test"].Str; !isPlaceholder(f.trace(body)) && f.fit(run, "") {
-			found = append(found, candidate{run: run, origin: dir + "/package.json, script test", label: "test:" + className(dir)})
+			found = append(found, candidate{run: run, origin: dir + "/package.json, script test", label: "test:" + stem(dir)})
 		}
 	}
 	return found

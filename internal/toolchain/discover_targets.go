@@ -75,9 +75,8 @@ func (f targetFinder) checks(name string) []candidate {
 
 // isTask tells a target that does something from one that is a file.
 func (f targetFinder) isTask(name string) bool {
-	phony := slices.ContainsFunc(f.rulesFor(".PHONY"), func(r *rule) bool { return slices.Contains(f.expandAll(r.needs), name) })
 	rules := f.rulesFor(name)
-	return len(rules) > 0 && !rules[0].parameters && (f.just || phony || kindOfName(name) != "" && !strings.ContainsAny(name, "./"))
+	return len(rules) > 0 && !rules[0].parameters && (f.just || slices.Contains(f.phony(), name) || kindOfName(name) != "" && !strings.ContainsAny(name, "./"))
 }
 
 // withBuild puts the default goal first if it compiles C, and no check does: a test target often takes that for granted.

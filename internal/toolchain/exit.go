@@ -20,9 +20,6 @@ func (l *line) passesOnExit() bool {
 			return c.tool == nil && c.name() != "cd"
 		}
 		// A script file goes on after a failure unless it says otherwise, and make can be told to in several ways.
-		if c.script.manager == "" {
-			return true
-		}
-		return slices.ContainsFunc(c.script.lines, func(inner *line) bool { return !inner.passesOnExit() })
+		return c.script.manager == "" || slices.ContainsFunc(c.script.lines, func(inner *line) bool { return !inner.passesOnExit() })
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"slices"
 	"strings"
 )
@@ -41,7 +40,7 @@ var mavenTest = &tool{
 		return []string{"**/target/surefire-reports/TEST-*.xml", "**/target/failsafe-reports/TEST-*.xml"}
 	},
 	only: func(_ *Project, c *call, file string) ([]string, bool) {
-		class := className(file)
+		class := stem(file)
 		ok := !c.hasFlag("-Dtest") && matchesAny(class, []string{"Test*", "*Test", "*Tests", "*TestCase"})
 		// The star takes in nested classes. The other modules of a build have no such test, which is no fault.
 		return c.plus("-Dtest="+class+"*", "-Dsurefire.failIfNoSpecifiedTests=false", "-DfailIfNoTests=false", "-Djacoco.haltOnFailure=false"), ok
@@ -75,11 +74,9 @@ var gradleTest = &tool{
 		if at < 0 || !single || c.hasFlag("--tests") {
 			return nil, false
 		}
-		return slices.Insert(slices.Clone(c.args), at+1, "--tests", "*"+className(file)+"*"), true
+		return slices.Insert(slices.Clone(c.args), at+1, "--tests", "*"+stem(file)+"*"), true
 	},
 }
-
-func className(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
 
 func (p *Project) wrapperOr(wrapper, program string) string {
 	if p.has(wrapper) {

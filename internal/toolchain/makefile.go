@@ -115,6 +115,14 @@ func (m *makefile) rulesFor(target string) []*rule {
 	return slices.DeleteFunc(slices.Clone(m.rules), func(r *rule) bool { return !slices.Contains(m.expandAll(r.targets), target) })
 }
 
+func (m *makefile) phony() []string {
+	var names []string
+	for _, r := range m.rulesFor(".PHONY") {
+		names = append(names, m.expandAll(r.needs)...)
+	}
+	return names
+}
+
 func (m *makefile) defaultGoal() string {
 	for _, r := range m.rules {
 		if len(r.targets) > 0 && !strings.HasPrefix(r.targets[0], ".") && !strings.Contains(r.targets[0], "%") {

@@ -2,6 +2,7 @@ package toolchain
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -35,10 +36,7 @@ func restoreRules(just bool) restorer {
 
 // ownedTargets are those that the checks call to test or lint. The rules that build stay the agent's.
 func (c ruleChange) ownedTargets() set {
-	owned := set{}
-	for name := range steeringTargets {
-		owned[name] = true
-	}
+	owned := maps.Clone(steeringTargets)
 	for name := range c.judge.targets {
 		isFile := strings.ContainsAny(name, "./")
 		k := kindOfName(name)
@@ -170,10 +168,7 @@ func (c ruleChange) ownedVariables(owned set) set {
 			}
 		}
 	}
-	variables := set{}
-	for name := range steeringVariables {
-		variables[name] = true
-	}
+	variables := maps.Clone(steeringVariables)
 	for name := range judging {
 		kept := setOf(c.now.value(name))
 		shrank := slices.ContainsFunc(strings.Fields(c.was.value(name)), func(word string) bool { return !kept.has(word) })
@@ -204,15 +199,8 @@ func (m *makefile) assignments(names set) []piece {
 
 // lostPhony declares again the judge's targets that were phony: a file of the same name would else make them up to date.
 func (c ruleChange) lostPhony(owned set) string {
-	phony := func(m *makefile) []string {
-		var names []string
-		for _, r := range m.rulesFor(".PHONY") {
-			names = append(names, m.expandAll(r.needs)...)
-		}
-		return names
-	}
-	kept := phony(c.now)
-	lost := slices.DeleteFunc(phony(c.was), func(name string) bool { return !owned.has(name) || slices.Contains(kept, name) })
+	kept := c.now.phony()
+	lost := slices.DeleteFunc(c.was.phony(), func(name string) bool { return !owned.has(name) || slices.Contains(kept, name) })
 	if len(lost) == 0 {
 		return ""
 	}

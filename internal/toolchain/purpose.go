@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/lazy"
+	"github.com/tillgreen/tillgreen/internal/shell"
 )
 
 // kindWords tell what a script or target is for by a word of its name. The first that fits decides.
@@ -83,7 +84,7 @@ func (p *Project) Name(command string) string {
 		case c.script != nil && c.script.name != "":
 			return c.script.name
 		case c.script != nil && c.script.file != "":
-			return strings.TrimSuffix(path.Base(c.script.file), path.Ext(c.script.file))
+			return stem(c.script.file)
 		case !plumbing.has(c.program):
 			return c.name()
 		}
@@ -105,7 +106,7 @@ func (p *Project) Fixer(command string) string {
 		if c.pinned {
 			head = head[len(head)-1:]
 		}
-		fixer := joinWords(head) + " " + c.tool.fix(c)
+		fixer := shell.Join(head.Texts()...) + " " + c.tool.fix(c)
 		if c.tool.language == javascript && head[0].Text == c.name() {
 			return p.withNodeBin(fixer)
 		}

@@ -35,7 +35,7 @@ var siteCustomize string
 // Relocate returns env for a copy of the tree at from, so that no check finds the original's code. It keeps a file in scratch.
 func Relocate(env []string, from, to, scratch string) ([]string, error) {
 	move := func(entry string) string {
-		if rest, inside := strings.CutPrefix(entry+"/", from+"/"); inside && exists(filepath.Join(to, rest)) {
+		if rest, inside := strings.CutPrefix(entry+"/", from+"/"); inside && Open(to, nil).exists(rest) {
 			return filepath.Join(to, rest)
 		}
 		return entry
@@ -56,9 +56,4 @@ func Relocate(env []string, from, to, scratch string) ([]string, error) {
 	paths := slices.DeleteFunc(filepath.SplitList(proc.Getenv(moved, "PYTHONPATH")), func(entry string) bool { return entry == folder })
 	moved = append(moved, "PYTHONPATH="+strings.Join(slices.Insert(paths, 0, folder), string(filepath.ListSeparator)))
 	return moved, cmp.Or(os.MkdirAll(folder, 0o700), os.WriteFile(filepath.Join(folder, "sitecustomize.py"), []byte(script), 0o600))
-}
-
-func exists(file string) bool {
-	_, err := os.Stat(file)
-	return err == nil
 }

@@ -29,13 +29,14 @@ func (n nodeInstall) inspect(file Touched) string {
 	if n.accountsFor(file, root, file.Path[:strings.LastIndex(file.Path, folder)+len(folder)]) {
 		return ""
 	}
-	manager := n.packageManager(path.Dir(path.Clean(root)))
+	dir := path.Join(root, "..")
+	manager := n.packageManager(dir)
 	install := manager + " install"
 	if manager == "pnpm" {
 		// Its files are hard links, so an edit reaches its store too.
 		install += " --force"
 	}
-	if dir := path.Dir(path.Clean(root)); dir != "." {
+	if dir != "." {
 		install = "cd " + shell.Quote("./"+dir) + " && " + install
 	}
 	return "rm -rf " + shell.Quote("./"+path.Clean(root)) + " && " + install

@@ -1,6 +1,7 @@
 package toolchain
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/csv"
@@ -77,7 +78,7 @@ func (e pythonInstall) record(site string) map[string][]recorded {
 	for _, name := range e.list(site) {
 		if distInfo := path.Join(site, name); strings.HasSuffix(name, ".dist-info") {
 			data, _ := os.ReadFile(e.abs(distInfo + "/RECORD"))
-			reader := csv.NewReader(strings.NewReader(string(data)))
+			reader := csv.NewReader(bytes.NewReader(data))
 			reader.FieldsPerRecord = -1
 			rows, _ := reader.ReadAll()
 			for _, row := range rows {

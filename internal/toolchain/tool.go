@@ -19,7 +19,7 @@ const (
 	kindTest   kind = "test"
 )
 
-// A tool is a program, or a program's subcommand, that checks use. Only kind is required.
+// A tool is a program, or a program's subcommand, that checks use. It needs only a kind and a language, or refine.
 type tool struct {
 	kind     kind
 	language string

@@ -20,18 +20,21 @@ func (b *Batch) conclude(ctx context.Context, cause error) Report {
 	for _, r := range b.Board.rows {
 		report.Tasks = append(report.Tasks, b.taskReport(r, now.Tries[r.ID]))
 	}
-	var red *record.Ending
+	var merged *record.Ending
+	if len(b.projects) == 0 {
+		merged = &record.Ending{Reason: record.AllGreen, Message: "No task is open, so no check was run."}
+	}
 	for _, p := range b.distinct() {
 		// A project whose tasks had all landed before is checked too, since the exit code speaks for it.
 		if cause == nil && !slices.ContainsFunc(report.Tasks, func(t TaskReport) bool { return !t.final() }) {
 			_, cause = b.open(ctx, p)
 		}
-		if p.landing != nil && cause == nil && (red == nil || red.Reason.Outcome() == record.Green) {
+		if p.landing != nil && cause == nil && (merged == nil || merged.Reason.Outcome() == record.Green) {
 			verdict, err := b.judge(ctx, p)
-			red, cause = cmp.Or(verdict, red), err
+			merged, cause = cmp.Or(verdict, merged), err
 		}
 	}
-	report.Ending = ending(report.Tasks, red, cause)
+	report.Ending = ending(report.Tasks, merged, cause)
 	for _, p := range b.distinct() {
 		if p.landing != nil {
 			if err := p.landing.Close(ctx, report.Ending); err != nil {
@@ -79,7 +82,7 @@ func (b *Batch) judge(ctx context.Context, p *project) (*record.Ending, error) {
 }
 
 // ending speaks for the task that most needs a person or, if none does, for the merged trees.
-func ending(tasks []TaskReport, red *record.Ending, cause error) record.Ending {
+func ending(tasks []TaskReport, merged *record.Ending, cause error) record.Ending {
 	tasks = slices.DeleteFunc(slices.Clone(tasks), func(t TaskReport) bool { return t.State == Replanned })
 	open := slices.DeleteFunc(slices.Clone(tasks), func(t TaskReport) bool { return t.final() })
 	tally := fmt.Sprintf("%d of %s done.", len(tasks)-len(open), words.Count(len(tasks), "task"))
@@ -93,8 +96,8 @@ func ending(tasks []TaskReport, red *record.Ending, cause error) record.Ending {
 		}
 		worst := slices.MinFunc(open, func(a, b TaskReport) int { return cmp.Compare(urgency(a), urgency(b)) })
 		end = record.Ending{Reason: worst.Reason, Message: worst.Title + ": " + worst.Message}
-	case red != nil:
-		end = *red
+	case merged != nil:
+		end = *merged
 	default:
 		end = record.Ending{Reason: record.AllGreen, Message: "Every check passes on the merged tree."}
 	}

@@ -25,7 +25,8 @@ import (
 // A project is a folder that tasks land in.
 type project struct {
 	// repo is as the task file has it; empty for the home project.
-	repo  string
+	repo string
+	// setup is nil for a URL that could not be cloned or read.
 	setup *engine.Setup
 
 	once    sync.Once
@@ -125,9 +126,11 @@ func (b *Batch) add(ctx context.Context, repo, dir string) (err error) {
 		}
 	}
 	for _, other := range b.projects {
-		if other.setup.Workspace.Dir == options.Dir {
+		switch {
+		case other.setup == nil:
+		case other.setup.Workspace.Dir == options.Dir:
 			p = other
-		} else if other.setup.Workspace.State == p.setup.Workspace.State {
+		case other.setup.Workspace.State == p.setup.Workspace.State:
 			return record.Because(record.BadConfig, fmt.Errorf(
 				"%s and %s are folders of one repository, which has one branch for the batch; name one folder for both, and give the tasks their own checks", options.Dir, other.setup.Workspace.Dir))
 		}

@@ -169,6 +169,16 @@ check = [{run = "test -s .env && test -e b.txt"}, {run = 'printf "%s-%s" HIDDEN 
 	}
 }
 
+func TestARoleCannotHaveTheRepositorysAgent(t *testing.T) {
+	s := newScene(t, map[string]string{"tillgreen.toml": `
+roles.review = "theirs"
+agent.theirs = {kind = "command", command = "echo APPROVE"}
+`})
+	if result := s.work("touch a.txt", s.order("t", "test -e a.txt"), record.BadConfig); !strings.Contains(result.Message, `needs the agent "theirs"`) {
+		t.Errorf("got %q", result.Message)
+	}
+}
+
 func TestLanding(t *testing.T) {
 	s := newScene(t, map[string]string{"a.txt": "old\n"})
 	first, conflicting := s.order("first", "grep one a.txt && test ! -e c.txt"), s.order("conflicting", "grep two a.txt")

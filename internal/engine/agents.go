@@ -106,6 +106,10 @@ func (s *Setup) builders(choices []string) ([]loop.Builder, error) {
 	for _, choice := range choices {
 		settings := s.Config.AgentFor(choice)
 		name, _, _ := strings.Cut(choice, ":")
+		// A batch that goes on and a fleet's worker replace the named agents, and a role may still ask for one.
+		if !slices.Contains(kindNames(), settings.Kind) {
+			return nil, record.Because(record.BadConfig, fmt.Errorf("the run needs the agent %q, which is not defined here; add [agent.%s] to your own config.toml", name, name))
+		}
 		kind := kindOf(settings)
 		made, err := kind.New(settings)
 		if err != nil {

@@ -29,6 +29,9 @@ type app struct {
 	ci      ciOutput
 }
 
+// An interrupt has a code here for a signal that reached only a loop which `watch` started.
+var exitCodes = map[record.Outcome]int{record.Green: 0, record.Stopped: 1, record.Error: 2, record.Paused: 3, record.Blocked: 4, record.Interrupted: 130}
+
 // Main runs one command and returns its exit code.
 func Main(args, env []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	ctx, stop := untilSignal()
@@ -47,7 +50,7 @@ func Main(args, env []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if received, ok := errors.AsType[signalError](context.Cause(ctx)); ok && a.outcome == record.Interrupted {
 		return 128 + int(received)
 	}
-	return map[record.Outcome]int{record.Green: 0, record.Stopped: 1, record.Error: 2, record.Paused: 3, record.Blocked: 4}[a.outcome]
+	return exitCodes[a.outcome]
 }
 
 // Commands returns the tree of commands, for making a manual from it.
@@ -75,10 +78,9 @@ func (a *app) root() *cobra.Command {
 	flags.StringVar(&a.options.ConfigFile, "config", "", "read `FILE` in place of tillgreen.toml")
 	flags.StringArrayVar(&a.options.Sets, "set", nil, "set `KEY=VALUE`, such as brakes.same_failure=0")
 	root.AddCommand(a.runCommand(), a.checkCommand(), a.digestCommand(), a.initCommand(), a.doctorCommand(), a.demoCommand(),
-		a.statusCommand(), a.runsCommand(), a.diffCommand(), a.reportCommand(), a.resumeCommand(), a.undoCommand(), a.applyCommand(), a.cleanCommand())
-	root.AddCommand(a.batchCommand())
+		a.statusCommand(), a.runsCommand(), a.diffCommand(), a.reportCommand(), a.resumeCommand(), a.undoCommand(), a.applyCommand(), a.cleanCommand(),
+		a.batchCommand(), a.watchCommand(), a.hookCommand(), a.verdictCommand())
 	root.AddCommand(a.installCommands()...)
-	root.AddCommand(a.hookCommand(), a.verdictCommand(), a.watchCommand())
 	return root
 }
 

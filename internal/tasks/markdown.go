@@ -2,8 +2,10 @@ package tasks
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
@@ -12,6 +14,9 @@ import (
 
 // checkbox is looser than GitHub's, since people also write "[]" and leave out the space after a box. "[x](url)" is a link.
 var checkbox = regexp.MustCompile(`^(?:\[([ \x{3000}\x{a0}xX])\](?:[^(]|$)|\[\](?:\s|$))`)
+
+// strayBox starts a line that was meant for a task, and that Markdown takes for prose: "-[ ]", or one with a no-break space.
+var strayBox = regexp.MustCompile(`^\p{Zs}*(?:[-*+]|\d+[.)])\p{Zs}*\[\p{Zs}?\](?:[^(]|$)`)
 
 // A checklist is a Markdown document while it is read.
 type checklist struct {
@@ -42,6 +47,8 @@ func (c *checklist) read(parent ast.Node, above []string) error {
 		case *ast.Heading:
 			clear(c.headings[node.Level:])
 			c.headings[node.Level], _ = c.firstLine(node)
+		case *ast.Paragraph, *ast.TextBlock:
+			err = c.refuseStrays(node, math.MaxInt)
 		case *ast.List:
 			err = c.read(node, above)
 		case *ast.ListItem:
@@ -66,7 +73,10 @@ func (c *checklist) item(item *ast.ListItem, above []string) error {
 		return c.read(item, append(above, title))
 	}
 
-	place := fmt.Sprintf("%s:%d", c.name, strings.Count(c.source[:start], "\n")+1)
+	if err := c.refuseStrays(item, c.indentAt(start)); err != nil {
+		return err
+	}
+	place := c.place(start)
 	_, nested, _ := strings.Cut(c.source[start:c.end(item)], "\n")
 	body := strings.TrimSpace(strings.TrimSpace(title) + "\n" + dedent(nested))
 	if body == "" {
@@ -84,6 +94,30 @@ func (c *checklist) item(item *ast.ListItem, above []string) error {
 	}
 	c.open = append(c.open, Task{Text: body, Place: place})
 	return nil
+}
+
+// refuseStrays keeps a task from being lost, or from passing for the text of another. It lets deeper lines be.
+func (c *checklist) refuseStrays(top ast.Node, deepest int) error {
+	return ast.Walk(top, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		if entering && (node.Kind() == ast.KindParagraph || node.Kind() == ast.KindTextBlock) {
+			for _, line := range node.Lines().Sliced(0, node.Lines().Len()) {
+				if strayBox.MatchString(c.source[line.Start:line.Stop]) && c.indentAt(line.Start) <= deepest {
+					return ast.WalkStop, fmt.Errorf(`%s: this box is no list item; start it with "- [ ] ", typed with plain spaces`, c.place(line.Start))
+				}
+			}
+		}
+		return ast.WalkContinue, nil
+	})
+}
+
+func (c *checklist) place(offset int) string {
+	return fmt.Sprintf("%s:%d", c.name, strings.Count(c.source[:offset], "\n")+1)
+}
+
+// indentAt measures the white space that starts the line around an offset.
+func (c *checklist) indentAt(offset int) int {
+	line := c.source[strings.LastIndexByte(c.source[:offset], '\n')+1:]
+	return len(line) - len(strings.TrimLeftFunc(line, unicode.IsSpace))
 }
 
 // firstLine returns the first line of a paragraph or a heading, and its offset.

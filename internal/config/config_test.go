@@ -39,8 +39,11 @@ allow = [" src/ "]
 protect = []
 tests = "frozen"
 commands = []
-deny_commands = ["git push"]
+deny_commands = ["git\u00a0push"]
 sandbox = false
+
+[coverage]
+paths = ["lib/ "]
 
 [brakes]
 rounds = 7
@@ -81,6 +84,7 @@ func TestReadsAFileHoweverItWasSaved(t *testing.T) {
 		{Name: "lint", Run: "eslint .", Report: config.Strings{"a.sarif", "b.sarif"}, Origin: "tillgreen.toml:15"},
 	}
 	want.Guard = config.Guard{Allow: []string{"src/"}, Protect: []string{}, Tests: "frozen", Commands: []string{}, DenyCommands: []string{"git push"}}
+	want.Coverage.Paths = []string{"lib/"}
 	want.Brakes.Rounds, want.Brakes.SameFailure, want.Brakes.CostUSD = 7, 0, 2
 	want.Named = map[string]config.Agent{"step": {Kind: "anthropic", Model: "step-3.7-flash", Temperature: new(0.5), For: []string{"lint"}}}
 
@@ -133,6 +137,7 @@ func TestMistakesNameFileLineAndKey(t *testing.T) {
 	for text, want := range map[string]string{
 		"{\n\"allowedPath\": []}":       `2: unknown key "allowedPath"; did you mean "allowedPaths"?`,
 		"{\"maxLinesPerRound\": \"5\"}": `1: maxLinesPerRound must be a whole number`,
+		"{\n\"allowedPaths\": [\"\"]}":  `2: guard.allow has an empty entry`,
 		"{\n\"allowedPaths\": [],\n}":   `3: not valid JSON`,
 	} {
 		if _, err := load(t, config.LoopFileName, text); err == nil || !strings.HasPrefix(err.Error(), config.LoopFileName+":"+want) {

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 )
 
 const (
@@ -35,11 +33,6 @@ func (l *Loaded) validateCoverage() error {
 			l.Place("coverage", "command"), ReportMark)
 	case marked && c.Report != "":
 		return fmt.Errorf("%s: coverage.command writes to %s already; remove coverage.report", l.Place("coverage", "report"), ReportMark)
-	}
-	for _, pattern := range c.Paths {
-		if pattern == "" || !doublestar.ValidatePattern(pattern) || windowsPath.MatchString(pattern) {
-			return fmt.Errorf(`%s: coverage.paths: %q is not a valid pattern; write it as in .gitignore, such as "src/"`, l.Place("coverage", "paths"), pattern)
-		}
 	}
 	return nil
 }

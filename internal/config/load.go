@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"strings"
 )
 
@@ -90,9 +88,9 @@ func (l *Loaded) readLoopFile(name, text string) error {
 		}
 		return fmt.Errorf(`%s:1: must be an object such as {"allowedPaths": ["src/"]}`, name)
 	}
-	for _, name := range slices.Collect(maps.Keys(values)) {
-		if number, ok := values[name].(float64); ok && number == float64(int64(number)) {
-			values[name] = int64(number)
+	for at, value := range values {
+		if number, ok := value.(float64); ok && number == float64(int64(number)) {
+			values[at] = int64(number)
 		}
 	}
 	delete(values, "$schema")
@@ -104,5 +102,10 @@ func (l *Loaded) readLoopFile(name, text string) error {
 		return err
 	}
 	l.Guard.Allow, l.Guard.Commands, l.Brakes.MaxLines = file.AllowedPaths, file.AllowedCommands, file.MaxLines
+	for theirs, ours := range map[string]string{"allowedPaths": "allow", "allowedCommands": "commands"} {
+		if _, given := values[theirs]; given {
+			l.SetPlace(place(key{theirs}), "guard", ours)
+		}
+	}
 	return nil
 }

@@ -13,23 +13,44 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-func (l *Loaded) readTOML(name, text string) error {
+// A document knows the line of each key in a TOML file.
+type document struct {
+	name  string
+	lines map[string]int
+}
+
+func (d document) place(parts ...string) string {
+	return fmt.Sprintf("%s:%d", d.name, lookUp(d.lines, parts))
+}
+
+func decode(name, text string, target any) (document, error) {
 	var values map[string]any
 	if err := toml.Unmarshal([]byte(text), &values); err != nil {
-		return syntaxError(name, text, err)
+		return document{}, syntaxError(name, text, err)
 	}
-	lines := keyLines(text)
-	place := func(at key) string { return fmt.Sprintf("%s:%d", name, lookUp(lines, at)) }
-	for at, line := range lines {
+	d := document{name, keyLines(text)}
+	return d, assigner{func(at key) string { return d.place(at...) }}.assign(reflect.ValueOf(target).Elem(), "", values, nil)
+}
+
+// Decode reads another kind of TOML file as strictly as the settings, into a struct with json tags.
+// place then says where a key was written, such as "tasks.toml:12".
+func Decode(name, text string, target any) (place func(parts ...string) string, err error) {
+	d, err := decode(name, text, target)
+	return d.place, err
+}
+
+func (l *Loaded) readTOML(name, text string) error {
+	d, err := decode(name, text, &l.Config)
+	if err != nil {
+		return err
+	}
+	for at, line := range d.lines {
 		l.places[at] = fmt.Sprintf("%s:%d", name, line)
 	}
 	delete(l.places, "")
-	if err := (assigner{place}).assign(reflect.ValueOf(&l.Config).Elem(), "", values, nil); err != nil {
-		return err
-	}
-	if _, hasChecks := values["check"]; hasChecks {
+	if _, hasChecks := d.lines["check"]; hasChecks {
 		for i := range l.Checks {
-			l.Checks[i].Origin = place(key{"check", strconv.Itoa(i)})
+			l.Checks[i].Origin = d.place("check", strconv.Itoa(i))
 		}
 	}
 	return nil
@@ -37,11 +58,11 @@ func (l *Loaded) readTOML(name, text string) error {
 
 func syntaxError(name, text string, err error) error {
 	message := strings.TrimPrefix(err.Error(), "toml: ")
-	decode, ok := errors.AsType[*toml.DecodeError](err)
+	located, ok := errors.AsType[*toml.DecodeError](err)
 	if !ok {
 		return fmt.Errorf("%s: not valid TOML: %s", name, message)
 	}
-	row, _ := decode.Position()
+	row, _ := located.Position()
 	lines := strings.Split(text, "\n")
 	line := strings.TrimSpace(lines[min(max(row, 1), len(lines))-1])
 	if strings.ContainsAny(line, "“”‘’＝，\u00a0\u3000") {
@@ -105,16 +126,4 @@ func keyLines(text string) map[string]int {
 		}
 	}
 	return lines
-}
-
-// Decode reads another kind of TOML file as strictly as the settings, into a struct with json tags.
-// place then says where a key was written, such as "tasks.toml:12".
-func Decode(name, text string, target any) (place func(parts ...string) string, err error) {
-	var values map[string]any
-	if err := toml.Unmarshal([]byte(text), &values); err != nil {
-		return nil, syntaxError(name, text, err)
-	}
-	lines := keyLines(text)
-	place = func(parts ...string) string { return fmt.Sprintf("%s:%d", name, lookUp(lines, parts)) }
-	return place, assigner{func(at key) string { return place(at...) }}.assign(reflect.ValueOf(target).Elem(), "", values, nil)
 }

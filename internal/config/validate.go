@@ -16,15 +16,15 @@ import (
 // Place says where a key was set, such as "tillgreen.toml:12".
 func (l *Loaded) Place(parts ...string) string { return lookUp(l.places, parts) }
 
-// SetPlace notes that a flag has replaced a key.
-func (l *Loaded) SetPlace(flag string, parts ...string) {
+// SetPlace notes what has replaced a key, such as a flag.
+func (l *Loaded) SetPlace(place string, parts ...string) {
 	maps.DeleteFunc(l.places, func(id, _ string) bool { return strings.HasPrefix(id, key(parts).child("").id()) })
-	l.places[key(parts).id()] = flag
+	l.places[key(parts).id()] = place
 }
 
 // Validate refuses what no single key shows to be wrong. kinds are the kinds of agent that exist.
 func (l *Loaded) Validate(kinds []string) error {
-	return cmp.Or(l.validateChecks(), l.validateGuard(), l.validateCoverage(), l.validateAgents(kinds), l.validateNotify())
+	return cmp.Or(l.validateChecks(), l.validateLists(), l.validateCoverage(), l.validateAgents(kinds), l.validateNotify())
 }
 
 func (l *Loaded) validateChecks() error {
@@ -44,19 +44,28 @@ func (l *Loaded) validateChecks() error {
 // A backslash escapes the next character, so one before a letter was meant as a separator.
 var windowsPath = lazy.Compile(`\\[\pL\pN_]`)
 
-func (l *Loaded) validateGuard() error {
-	lists := map[string][]string{
-		"allow": l.Guard.Allow, "protect": l.Guard.Protect, "commands": l.Guard.Commands, "deny_commands": l.Guard.DenyCommands,
-	}
-	for _, name := range slices.Sorted(maps.Keys(lists)) {
-		for i, entry := range lists[name] {
-			// A stray space would keep a pattern from ever matching.
-			if lists[name][i] = strings.TrimSpace(entry); lists[name][i] == "" {
-				return fmt.Errorf("%s: guard.%s has an empty entry; remove it", l.Place("guard", name), name)
+// validateLists also trims the entries, since a stray space would keep one from ever matching.
+func (l *Loaded) validateLists() error {
+	for _, list := range []struct {
+		at      key
+		entries []string
+		paths   bool
+	}{
+		{key{"guard", "allow"}, l.Guard.Allow, true},
+		{key{"guard", "protect"}, l.Guard.Protect, true},
+		{key{"guard", "commands"}, l.Guard.Commands, false},
+		{key{"guard", "deny_commands"}, l.Guard.DenyCommands, false},
+		{key{"coverage", "paths"}, l.Coverage.Paths, true},
+	} {
+		for i, entry := range list.entries {
+			if !list.paths {
+				entry = strings.ReplaceAll(entry, "\u00a0", " ") // as copied from a web page
 			}
-			if isPath := name == "allow" || name == "protect"; isPath && (!doublestar.ValidatePattern(entry) || windowsPath.MatchString(entry)) {
-				return fmt.Errorf(`%s: guard.%s: %q is not a valid pattern; write it as in .gitignore, such as "src/" or "*.lock"`,
-					l.Place("guard", name), name, entry)
+			if list.entries[i] = strings.TrimSpace(entry); list.entries[i] == "" {
+				return fmt.Errorf("%s: %s has an empty entry; remove it", l.Place(list.at...), list.at)
+			}
+			if list.paths && (!doublestar.ValidatePattern(entry) || windowsPath.MatchString(entry)) {
+				return fmt.Errorf(`%s: %s: %q is not a valid pattern; write it as in .gitignore, such as "src/" or "*.lock"`, l.Place(list.at...), list.at, entry)
 			}
 		}
 	}

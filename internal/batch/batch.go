@@ -67,7 +67,7 @@ func (b *Batch) Run(ctx context.Context) (Report, error) {
 		return Report{}, err
 	}
 	defer b.ledger.close()
-	b.pool = budget.New(b.Home.Config.Brakes, b.order.Jobs, b.ledger.read().usage(), 0)
+	b.pool = budget.New(b.Home.Config.Brakes, b.order.Jobs, b.ledger.read().usage())
 	err := b.passes(ctx)
 	report := b.conclude(ctx, cmp.Or(context.Cause(ctx), err))
 	report.Seconds = time.Since(started).Round(time.Millisecond).Seconds()

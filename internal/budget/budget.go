@@ -27,9 +27,9 @@ type Pool struct {
 	limits map[string]*agent.Fault // by agent
 }
 
-// New returns a pool from which some usage and time have already gone.
-func New(brakes config.Brakes, sharers int, spent record.Usage, elapsed time.Duration) *Pool {
-	return &Pool{brakes: brakes, sharers: max(sharers, 1), started: time.Now().Add(-elapsed), spent: spent, limits: map[string]*agent.Fault{}}
+// New returns a pool from which some usage has already gone. Its time starts now.
+func New(brakes config.Brakes, sharers int, spent record.Usage) *Pool {
+	return &Pool{brakes: brakes, sharers: max(sharers, 1), started: time.Now(), spent: spent, limits: map[string]*agent.Fault{}}
 }
 
 // Spent adds up what all turns have used.
@@ -65,10 +65,11 @@ func (d drawing) Turn(ctx context.Context, request agent.Request) (agent.Reply, 
 	if limit := p.limitOn(d.name); limit != nil {
 		return agent.Reply{}, limit
 	}
-	if spent := p.Spent(); p.brakes.CostUSD > 0 {
+	spent := p.Spent()
+	if p.brakes.CostUSD > 0 {
 		request.Left.CostUSD = (p.brakes.CostUSD - spent.Cost()) / float64(p.sharers)
 	}
-	if spent := p.Spent(); p.brakes.Tokens > 0 {
+	if p.brakes.Tokens > 0 {
 		request.Left.Tokens = max((p.brakes.Tokens-spent.Tokens())/p.sharers, 1)
 	}
 	if p.brakes.Time > 0 {

@@ -23,7 +23,7 @@ func (m *model) Turn(_ context.Context, request agent.Request) (agent.Reply, err
 }
 
 func TestWhatOneSpendsTheOtherLacks(t *testing.T) {
-	pool, first, second := budget.New(config.Brakes{Tokens: 1000}, 2, record.Usage{}, 0), &model{}, &model{}
+	pool, first, second := budget.New(config.Brakes{Tokens: 1000}, 2, record.Usage{}), &model{}, &model{}
 	var err error
 	for _, m := range []*model{first, second, first} {
 		_, err = pool.Wrap("a", m).Turn(t.Context(), agent.Request{})
@@ -35,7 +35,7 @@ func TestWhatOneSpendsTheOtherLacks(t *testing.T) {
 
 func TestAUsageLimitIsSharedByOneAgentsRuns(t *testing.T) {
 	limit := &agent.Fault{Kind: agent.UsageLimit, ResetsAt: time.Now().Add(time.Hour)}
-	pool, same, other := budget.New(config.Brakes{}, 3, record.Usage{}, 0), &model{}, &model{}
+	pool, same, other := budget.New(config.Brakes{}, 3, record.Usage{}), &model{}, &model{}
 	_, _ = pool.Wrap("a", &model{err: limit}).Turn(t.Context(), agent.Request{})
 	_, sameErr := pool.Wrap("a", same).Turn(t.Context(), agent.Request{})
 	_, otherErr := pool.Wrap("b", other).Turn(t.Context(), agent.Request{})

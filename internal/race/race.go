@@ -74,7 +74,7 @@ func (r Race) Run(ctx context.Context, setup *engine.Setup) (view.Report, *engin
 func (r Race) start(ctx context.Context, setup *engine.Setup) (ended []*attempt, failure error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	pool := budget.New(setup.Config.Brakes, r.Attempts, record.Usage{}, 0)
+	pool := budget.New(setup.Config.Brakes, r.Attempts, record.Usage{})
 	var mutex sync.Mutex
 	var running sync.WaitGroup
 	for i := range r.Attempts {

@@ -91,12 +91,20 @@ func (d *delivery) commitInPlace(ctx context.Context, edit workspace.Edit) error
 	return nil
 }
 
+// Tip returns the commit of a run's branch, which may be a person's, or "" if there is no branch. It refuses one that is checked out.
+func Tip(ctx context.Context, w *workspace.Workspace, run string) (string, error) {
+	branch := record.BranchOf(run)
+	if place, _ := w.Git(ctx, "for-each-ref", "--format=%(worktreepath)", "refs/heads/"+branch); place != "" {
+		return "", record.Because(record.Environment, fmt.Errorf("the branch %s is checked out in %s; switch away from it first", branch, place))
+	}
+	tip, _ := w.Git(ctx, "rev-parse", "--quiet", "--verify", "refs/heads/"+branch) // It exits 1 if there is none.
+	return tip, nil
+}
+
 func (d *delivery) commitOnBranch(ctx context.Context, edit workspace.Edit) error {
-	branch := record.BranchOf(d.run.ID)
-	// The branch may have gained a person's commits, and those stay.
-	tip, _ := d.Workspace.Git(ctx, "rev-parse", "--quiet", "--verify", "refs/heads/"+branch)
-	if place, _ := d.Workspace.Git(ctx, "for-each-ref", "--format=%(worktreepath)", "refs/heads/"+branch); place != "" {
-		return fmt.Errorf("the branch %s is checked out in %s; switch away from it first", branch, place)
+	tip, err := Tip(ctx, d.Workspace, d.run.ID)
+	if err != nil {
+		return err
 	}
 	committer, err := d.Workspace.Committer(ctx, d.run.ID, cmp.Or(tip, d.done.Commit, d.run.Head), d.Env)
 	if err != nil {
@@ -112,8 +120,8 @@ func (d *delivery) commitOnBranch(ctx context.Context, edit workspace.Edit) erro
 	if d.done.Commit = cmp.Or(d.done.Commit, tip); d.done.Commit == "" {
 		return nil
 	}
-	d.done.Branch = branch
-	_, err = d.Workspace.Git(context.WithoutCancel(ctx), "update-ref", "-m", "tillgreen: deliver", "refs/heads/"+branch, d.done.Commit, tip)
+	d.done.Branch = record.BranchOf(d.run.ID)
+	_, err = d.Workspace.Git(context.WithoutCancel(ctx), "update-ref", "-m", "tillgreen: deliver", "refs/heads/"+d.done.Branch, d.done.Commit, tip)
 	return err
 }
 

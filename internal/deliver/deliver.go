@@ -134,16 +134,9 @@ func (d *delivery) attempt(ctx context.Context, problem error) error {
 
 // due reports whether this ending is one to deliver. Only a green lands on the person's branch.
 func (d *delivery) due() bool {
-	switch d.run.End.Reason.Outcome() {
-	case record.Green:
-		return len(d.run.Undone) == 0
-	case record.Paused:
-		return len(d.run.Undone) == 0 && d.ownBranch()
-	case record.Stopped:
-		return len(d.run.Undone) == 0 && d.Commit == record.CommitRounds
-	default:
-		return false
-	}
+	outcome := d.run.End.Reason.Outcome()
+	return len(d.run.Undone) == 0 &&
+		(outcome == record.Green || outcome == record.Paused && d.ownBranch() || outcome == record.Stopped && d.Commit == record.CommitRounds)
 }
 
 func (d *delivery) ownBranch() bool {

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/tillgreen/tillgreen/internal/budget"
@@ -25,27 +24,23 @@ func (s *Setup) Attempt(number int, pool *budget.Pool) *Setup {
 
 // Retire records that an attempt has lost, and removes its worktree. Its snapshots stay.
 func (s *Setup) Retire(ctx context.Context, race record.Race, observer loop.Observer) error {
-	_, err := s.afterRace(ctx, race, observer, func(_ context.Context, report view.Report) (view.Report, error) { return report, nil })
+	_, err := s.afterRace(ctx, race, observer, func(report view.Report) (view.Report, error) { return report, nil })
 	return err
 }
 
 // Crown records that an attempt stands for the race, and delivers its result.
 func (s *Setup) Crown(ctx context.Context, race record.Race, observer loop.Observer) (view.Report, error) {
 	s.noBranch, s.unannounced, s.pool = false, false, nil
-	report, err := s.afterRace(ctx, race, observer, func(ctx context.Context, report view.Report) (view.Report, error) {
-		return s.deliver(ctx, report, observer)
-	})
+	report, err := s.afterRace(ctx, race, observer, func(report view.Report) (view.Report, error) { return s.deliver(ctx, report, observer) })
 	if err == nil {
-		for _, warning := range s.notifier().Send(ctx, notify.Ended(report.Run, report.RunDir)) {
+		for _, warning := range s.Announce(ctx, notify.Ended(report.Run, report.RunDir)) {
 			observer.Note(warning)
 		}
 	}
 	return report, err
 }
 
-func (s *Setup) afterRace(
-	ctx context.Context, race record.Race, observer loop.Observer, then func(context.Context, view.Report) (view.Report, error),
-) (view.Report, error) {
+func (s *Setup) afterRace(ctx context.Context, race record.Race, observer loop.Observer, then func(view.Report) (view.Report, error)) (view.Report, error) {
 	lasting := context.WithoutCancel(ctx)
 	records, run, lock, err := s.records(observer).hold(lasting, s.id)
 	if err != nil {
@@ -55,7 +50,7 @@ func (s *Setup) afterRace(
 	if run, err = records.append(run, record.Entry{Race: &race}); err != nil {
 		return view.Report{}, err
 	}
-	report, err := then(ctx, records.report(run))
+	report, err := then(records.report(run))
 	if err != nil {
 		return report, err
 	}
@@ -65,14 +60,4 @@ func (s *Setup) afterRace(
 		observer.Note(err.Error())
 	}
 	return report, nil
-}
-
-// append adds an entry to the journal of a run that has ended. The caller holds the lock of its tree.
-func (r *Records) append(run record.Run, entry record.Entry) (record.Run, error) {
-	log, err := r.Workspace.Runs().Open(run.ID, keysOf(run.Config, r.env))
-	if err != nil {
-		return run, err
-	}
-	err = log.Append(entry)
-	return log.Run(), cmp.Or(err, log.Close())
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/tillgreen/tillgreen/internal/git"
 	"github.com/tillgreen/tillgreen/internal/journal"
 	"github.com/tillgreen/tillgreen/internal/loop"
-	"github.com/tillgreen/tillgreen/internal/notify"
 	"github.com/tillgreen/tillgreen/internal/policy"
 	"github.com/tillgreen/tillgreen/internal/record"
 	"github.com/tillgreen/tillgreen/internal/toolchain"
@@ -36,14 +35,17 @@ type Job struct {
 
 // ResolveBatch is Resolve for a project of a batch. The task file, if there is one, is protected.
 func ResolveBatch(ctx context.Context, o Options, taskFile string) (*Setup, error) {
-	o.checksFollow, o.Worktree, o.NoBranch, o.Tolerant = true, true, true, false
+	o.checksFollow, o.Worktree, o.Tolerant = true, true, false
 	// This keeps the settings that are only for a run with a task. Each run gets a goal of its own.
 	o.Task = "batch"
 	s, err := Resolve(ctx, o)
-	if err == nil && taskFile != "" {
+	if err != nil {
+		return nil, err
+	}
+	if s.noBranch = true; taskFile != "" {
 		s.guarded = append(s.guarded, taskFile)
 	}
-	return s, err
+	return s, nil
 }
 
 // Admits refuses a project that these jobs cannot be done in, before any model is paid. It notes the checks that they bring.
@@ -56,11 +58,6 @@ func (s *Setup) Admits(ctx context.Context, jobs ...Job) error {
 	}
 	_, err := s.Agents()
 	return cmp.Or(err, s.checkDelivery(ctx))
-}
-
-// Announce sends one event, and returns a warning for each channel that failed.
-func (s *Setup) Announce(ctx context.Context, event notify.Event) []string {
-	return s.notifier().Send(ctx, event)
 }
 
 // Clone makes dir a clone of a repository, in one step.

@@ -86,6 +86,7 @@ func (s *Setup) hostedPlan(lock *os.File, observer loop.Observer, shared SharedF
 	plan.Ignores = []string{policy.Literal(shared.Path)}
 	// The agent is told to leave all of it alone. The prover has rules of its own, without it.
 	plan.Rules.Protect = slices.Concat(plan.Rules.Protect, plan.Ignores)
+	// The loop stops at the first gate that objects. As part of the first, whichever that is, this guard is always heard.
 	plan.Bounds[0] = shared.beside(plan.Bounds[0])
 	return plan
 }

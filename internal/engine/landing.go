@@ -150,34 +150,6 @@ func (l *Landing) Run() record.Run {
 	return l.journal.Run()
 }
 
-// startingPoint returns the commit that a new worktree gets, and what is to be done once the person's files are in it.
-func (s *Setup) startingPoint(ctx context.Context) (head string, adjust func() error) {
-	if s.from == nil {
-		head, _ = s.Workspace.Main.Head(ctx)
-		return head, func() error { return nil }
-	}
-	return s.from.commit, func() error {
-		store, err := s.Workspace.SnapshotsBeside(s.from.batch)
-		if err != nil {
-			return err
-		}
-		defer store.Close()
-		return restoreAll(ctx, store, s.from.snapshot)
-	}
-}
-
-func restoreAll(ctx context.Context, store *snapshot.Store, id string) error {
-	target, err := store.Load(ctx, id)
-	now, otherErr := store.Take(ctx, "before a landing's tree")
-	if err := cmp.Or(err, otherErr); err != nil {
-		return err
-	}
-	if paths := snapshot.Diff(now, target).Paths(); len(paths) > 0 {
-		_, err = store.Restore(ctx, target, paths)
-	}
-	return err
-}
-
 // Differs reports whether the person's tree is no longer the one that a batch started from, or the batch has been cleaned away.
 func (s *Setup) Differs(ctx context.Context, batch string) bool {
 	run, err := journal.Read(s.Workspace.Runs().Dir(batch))

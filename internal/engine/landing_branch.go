@@ -12,7 +12,7 @@ import (
 
 // commit makes a round's commit on top of the batch's branch, and does not move that yet.
 func (l *Landing) commit(ctx context.Context, round record.Round, job Job, result view.Report) (string, error) {
-	tip, err := l.tip(ctx)
+	tip, err := deliver.Tip(ctx, l.here.Workspace, l.journal.ID)
 	if err != nil {
 		return "", err
 	}
@@ -24,23 +24,13 @@ func (l *Landing) commit(ctx context.Context, round record.Round, job Job, resul
 	return deliver.Merged(ctx, order, l.store, round, cmp.Or(tip, l.now.Load().commit))
 }
 
-// tip returns the branch's commit, which may be a person's, or "" if there is no such branch.
-func (l *Landing) tip(ctx context.Context) (string, error) {
-	w, branch := l.here.Workspace, record.BranchOf(l.journal.ID)
-	if place, _ := w.Git(ctx, "for-each-ref", "--format=%(worktreepath)", "refs/heads/"+branch); place != "" {
-		return "", record.Because(record.Environment, fmt.Errorf("the branch %s is checked out in %s; switch away from it first", branch, place))
-	}
-	tip, _ := w.Git(ctx, "rev-parse", "--quiet", "--verify", "refs/heads/"+branch) // It exits 1 if there is none.
-	return tip, nil
-}
-
 // publish moves the branch to the last commit on record.
 func (l *Landing) publish(ctx context.Context) error {
 	now, run, w := l.now.Load(), l.journal.Run(), l.here.Workspace
 	if now.commit == cmp.Or(run.Delivered.Commit, run.Head) {
 		return nil
 	}
-	tip, err := l.tip(ctx)
+	tip, err := deliver.Tip(ctx, w, run.ID)
 	if err != nil {
 		return err
 	}

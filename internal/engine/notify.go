@@ -14,6 +14,11 @@ import (
 
 func (s *Setup) notifier() *notify.Notifier { return notify.New(s.Config.Notify, s.env, s.Keys()) }
 
+// Announce sends one event, and returns a warning for each channel that failed.
+func (s *Setup) Announce(ctx context.Context, event notify.Event) []string {
+	return s.notifier().Send(ctx, event)
+}
+
 // agentEnv is the environment without the secrets for notifications, for which no agent has a use.
 func (s *Setup) agentEnv() []string {
 	return secret.Find(s.env, s.Config.Notify.SecretNames()).Withhold(s.env)

@@ -106,6 +106,16 @@ func (r *Records) report(run record.Run) view.Report {
 	return report
 }
 
+// append adds an entry to the journal of a run that has ended. The caller holds the lock of its tree.
+func (r *Records) append(run record.Run, entry record.Entry) (record.Run, error) {
+	log, err := r.Workspace.Runs().Open(run.ID, keysOf(run.Config, r.env))
+	if err != nil {
+		return run, err
+	}
+	err = log.Append(entry)
+	return log.Run(), cmp.Or(err, log.Close())
+}
+
 // All reads every run, the newest first. One that cannot be read has the reason for its ending.
 func (r *Records) All() []view.Report {
 	var reports []view.Report

@@ -59,7 +59,7 @@ func (r *Records) Reconsider(name string, o Options) (s *Setup, id string, err e
 	s.Config, s.place = loaded.Config, loaded.Place
 	s.Config.Agents = ladder(s.Config, o.Env)
 	s.reconfigured = asText(s.Config) != stored
-	return s, id, record.Because(record.BadUsage, s.whole())
+	return s, id, record.Because(record.BadUsage, s.refuseMasked())
 }
 
 func asText(value any) string {
@@ -67,8 +67,8 @@ func asText(value any) string {
 	return string(text)
 }
 
-// whole refuses settings that held a key, which was masked when they were stored.
-func (s *Setup) whole() error {
+// refuseMasked refuses settings that held a key, which was masked when they were stored.
+func (s *Setup) refuseMasked() error {
 	for _, choice := range s.Config.Chosen() {
 		if strings.Contains(asText(s.Config.AgentFor(choice)), secret.Mask) {
 			return fmt.Errorf("the settings of the agent %s held a key, which is never stored; give them again with --agent-cmd or --set", choice)

@@ -37,8 +37,6 @@ type Options struct {
 	Confirm  bool
 
 	Worktree bool
-	// NoBranch leaves a worktree's result in its snapshots, for a caller that brings it in itself.
-	NoBranch bool
 	Delivery record.Delivery
 
 	Checks, Skip   []string
@@ -62,9 +60,11 @@ type Setup struct {
 	Goal      record.Goal
 	Workspace *workspace.Workspace
 
-	id                 string // the run's
-	worktree, noBranch bool
-	delivery           record.Delivery
+	id       string // the run's
+	worktree bool
+	// noBranch leaves a worktree's result in its snapshots, for a caller that brings it in itself.
+	noBranch bool
+	delivery record.Delivery
 	// unannounced leaves the notification of the end to whoever started this run among others.
 	unannounced bool
 	env         []string
@@ -92,7 +92,7 @@ func Resolve(ctx context.Context, o Options) (*Setup, error) {
 		return nil, record.Because(record.BadConfig, err)
 	}
 	s := &Setup{env: o.Env, project: toolchain.Open(dir, o.Env), guarded: loaded.Files, place: loaded.Place}
-	s.id, s.worktree, s.noBranch = journal.NewID(), o.Worktree, o.NoBranch
+	s.id, s.worktree = journal.NewID(), o.Worktree
 	if err := s.chooseDelivery(o.Delivery); err != nil {
 		return nil, err
 	}

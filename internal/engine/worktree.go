@@ -55,25 +55,41 @@ func (s *Setup) returnToWorktree(ctx context.Context, run record.Run, observer l
 		return s.relocate()
 	}
 	return s.fillWorktree(ctx, run.Head, func() error {
-		return withLastTree(ctx, s.Workspace, run, func(store *snapshot.Store, last, now *snapshot.Snapshot) error {
-			_, err := store.Restore(ctx, last, snapshot.Diff(now, last).Paths())
+		store, err := s.Workspace.SnapshotsOf(ctx, run.ID)
+		if err != nil {
 			return err
-		})
+		}
+		defer store.Close()
+		return restoreAll(ctx, store, run.End.Snapshot)
 	}, observer)
 }
 
-func withLastTree(ctx context.Context, w *workspace.Workspace, run record.Run, work func(store *snapshot.Store, last, now *snapshot.Snapshot) error) error {
-	store, err := w.SnapshotsOf(ctx, run.ID)
-	if err != nil {
-		return err
+// startingPoint returns the commit that a new worktree gets, and what is to be done once the person's files are in it.
+func (s *Setup) startingPoint(ctx context.Context) (head string, adjust func() error) {
+	if s.from == nil {
+		head, _ = s.Workspace.Main.Head(ctx)
+		return head, func() error { return nil }
 	}
-	defer store.Close()
-	last, err := store.Load(ctx, run.End.Snapshot)
+	return s.from.commit, func() error {
+		store, err := s.Workspace.SnapshotsBeside(s.from.batch)
+		if err != nil {
+			return err
+		}
+		defer store.Close()
+		return restoreAll(ctx, store, s.from.snapshot)
+	}
+}
+
+func restoreAll(ctx context.Context, store *snapshot.Store, id string) error {
+	target, err := store.Load(ctx, id)
 	now, otherErr := store.Take(ctx, "a look at the worktree")
 	if err := cmp.Or(err, otherErr); err != nil {
 		return err
 	}
-	return work(store, last, now)
+	if paths := snapshot.Diff(now, target).Paths(); len(paths) > 0 {
+		_, err = store.Restore(ctx, target, paths)
+	}
+	return err
 }
 
 func (s *Setup) fillWorktree(ctx context.Context, head string, adjust func() error, observer loop.Observer) error {
@@ -159,21 +175,25 @@ func unsaved(ctx context.Context, w *workspace.Workspace, run record.Run) (why s
 	if w.HoldsOwnCommits(ctx) {
 		return "it has a branch or a stash that your repository lacks", nil
 	}
+	store, err := w.SnapshotsOf(ctx, run.ID)
+	if err != nil {
+		return "", err
+	}
+	defer store.Close()
+	start, startErr := store.Load(ctx, run.Snapshot)
+	last, lastErr := store.Load(ctx, run.End.Snapshot)
+	now, err := store.Take(ctx, "a look at the worktree")
+	if err := cmp.Or(startErr, lastErr, err); err != nil {
+		return "", err
+	}
 	project, outputs := toolchain.Open(w.Dir, nil), run.Outputs()
-	err = withLastTree(ctx, w, run, func(store *snapshot.Store, last, now *snapshot.Snapshot) error {
-		start, err := store.Load(ctx, run.Snapshot)
-		if err != nil {
-			return err
-		}
-		edited := slices.Concat(
-			snapshot.Diff(last, now).Files().Where(func(c snapshot.Change) bool { return !slices.Contains(outputs, c.Path) }),
-			snapshot.DiffIgnored(last, now).Where(func(c snapshot.Change) bool { return c.New != nil && project.IgnoredKind(c.Path) == toolchain.Output }),
-			snapshot.Diff(start, now).Files().Where(func(c snapshot.Change) bool { return c.New != nil && !c.New.Saved() }),
-		)
-		if len(edited) > 0 {
-			why = "it holds work that is saved nowhere else, in " + edited[0].Path
-		}
-		return nil
-	})
-	return why, err
+	edited := slices.Concat(
+		snapshot.Diff(last, now).Files().Where(func(c snapshot.Change) bool { return !slices.Contains(outputs, c.Path) }),
+		snapshot.DiffIgnored(last, now).Where(func(c snapshot.Change) bool { return c.New != nil && project.IgnoredKind(c.Path) == toolchain.Output }),
+		snapshot.Diff(start, now).Files().Where(func(c snapshot.Change) bool { return c.New != nil && !c.New.Saved() }),
+	)
+	if len(edited) > 0 {
+		return "it holds work that is saved nowhere else, in " + edited[0].Path, nil
+	}
+	return "", nil
 }

@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"errors"
+	"cmp"
 
 	"github.com/spf13/cobra"
 
@@ -14,12 +14,7 @@ func (a *app) applyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "apply [RUN]",
 		Short: "Bring a worktree run's result into your tree",
-		Args: func(cmd *cobra.Command, args []string) error {
-			if how.Force && how.KeepMine {
-				return errors.New("give --force or --keep-mine, not both")
-			}
-			return oneRun(cmd, args)
-		},
+		Args:  func(cmd *cobra.Command, args []string) error { return cmp.Or(oneSideWins(how), oneRun(cmd, args)) },
 		RunE: func(cmd *cobra.Command, args []string) error {
 			records, err := a.records(cmd.Context())
 			if err != nil {

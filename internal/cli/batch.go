@@ -95,8 +95,8 @@ func (a *app) planBatch(ctx context.Context, b *batch.Batch) error {
 
 // showBoard shows a batch on stderr: as a live table, or else in lines. Nothing else may be printed before stop.
 func (a *app) showBoard(board *batch.Board) (stop func()) {
-	if t := a.terminal(); terminal.Foreground(t.Out) && !t.Dumb() && !a.inCI() {
-		live := terminal.StartTable(t, board.Table)
+	if a.animated() {
+		live := terminal.StartTable(a.terminal(), board.Table)
 		board.Say = live.Say
 		return live.Stop
 	}

@@ -7,26 +7,12 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/tillgreen/tillgreen/internal/hook"
 	"github.com/tillgreen/tillgreen/internal/install"
 	"github.com/tillgreen/tillgreen/internal/proc"
 	"github.com/tillgreen/tillgreen/internal/words"
 )
-
-func claudeIntegration() integration {
-	var claude install.Claude
-	return integration{
-		name: "claude", short: "Add /tillgreen, a builder, a checker and hooks to this project's Claude Code",
-		flags: func(flags *pflag.FlagSet) {
-			flags.StringVar(&claude.Command, "as", "tillgreen", "call the command /`NAME`")
-			flags.StringVar(&claude.Model, "model", "", "have the builder and the checker use `MODEL` (default: the conversation's)")
-		},
-		add:    func(_ context.Context, plan *install.Plan) error { return claude.Add(plan) },
-		remove: func(_ context.Context, plan *install.Plan) error { return install.RemoveClaude(plan) },
-	}
-}
 
 // hookGrace is the time that a hook has to end its run in good order, and again to die, before Claude Code silently gives up on it.
 const hookGrace = 2 * time.Minute

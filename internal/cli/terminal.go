@@ -18,19 +18,22 @@ import (
 func (a *app) terminal() terminal.Terminal {
 	t, out := terminal.Terminal{Env: a.options.Env}, a.stderr
 	if masked, ok := out.(maskedWriter); ok {
-		t.Keys = masked.keys
-	}
-	for masked, ok := out.(maskedWriter); ok; masked, ok = out.(maskedWriter) {
-		out = masked.out
+		t.Keys, out = masked.keys, masked.out
 	}
 	t.Out, _ = out.(*os.File)
 	return t
 }
 
+// animated reports whether stderr can show a live view.
+func (a *app) animated() bool {
+	t := a.terminal()
+	return terminal.Foreground(t.Out) && !t.Dumb() && !a.inCI()
+}
+
 // progress shows a run on stderr. Nothing else may be printed before stop.
 func (a *app) progress() (observer loop.Observer, stop func()) {
-	if t := a.terminal(); terminal.Foreground(t.Out) && !t.Dumb() && !a.inCI() {
-		live := terminal.StartLive(t)
+	if a.animated() {
+		live := terminal.StartLive(a.terminal())
 		return live, live.Stop
 	}
 	heartbeat := view.StartHeartbeat(a.stderr)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -20,10 +21,7 @@ func (a *app) undoCommand() *cobra.Command {
 			if how.Redo && how.To != nil {
 				return errors.New("give --to or --redo, not both")
 			}
-			if how.Force && how.KeepMine {
-				return errors.New("give --force or --keep-mine, not both")
-			}
-			return oneRun(cmd, args)
+			return cmp.Or(oneSideWins(how), oneRun(cmd, args))
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			records, err := a.records(cmd.Context())
@@ -49,6 +47,13 @@ func (a *app) undoCommand() *cobra.Command {
 	flags.BoolVar(&how.KeepMine, "keep-mine", false, "where your later edits conflict, keep them")
 	flags.BoolVar(&how.Force, "force", false, "where your later edits conflict, take them back too")
 	return cmd
+}
+
+func oneSideWins(how loop.Undoing) error {
+	if how.Force && how.KeepMine {
+		return errors.New("give --force or --keep-mine, not both")
+	}
+	return nil
 }
 
 // moved prints the result of an undo or an apply. A conflict is exit 1.

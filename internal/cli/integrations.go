@@ -11,6 +11,19 @@ import (
 	"github.com/tillgreen/tillgreen/internal/install"
 )
 
+func claudeIntegration() integration {
+	var claude install.Claude
+	return integration{
+		name: "claude", short: "Add /tillgreen, a builder, a checker and hooks to this project's Claude Code",
+		flags: func(flags *pflag.FlagSet) {
+			flags.StringVar(&claude.Command, "as", "tillgreen", "call the command /`NAME`")
+			flags.StringVar(&claude.Model, "model", "", "have the builder and the checker use `MODEL` (default: the conversation's)")
+		},
+		add:    func(_ context.Context, plan *install.Plan) error { return claude.Add(plan) },
+		remove: func(_ context.Context, plan *install.Plan) error { return install.RemoveClaude(plan) },
+	}
+}
+
 func (a *app) gitHook() integration {
 	var relay *relay
 	return integration{

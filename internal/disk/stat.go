@@ -27,7 +27,7 @@ type Folder struct {
 
 // OpenFolder returns a folder and the names in it, in no order.
 func OpenFolder(dir string) (Folder, []string, error) {
-	file, err := os.Open(dir)
+	file, err := openFolder(dir)
 	if err != nil {
 		return Folder{}, nil, err
 	}

@@ -3,10 +3,25 @@
 package disk
 
 import (
+	"errors"
 	"io/fs"
+	"os"
 
 	"golang.org/x/sys/unix"
 )
+
+// os.Open would spend five more system calls on trying to poll the folder.
+func openFolder(dir string) (*os.File, error) {
+	for {
+		handle, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+		if err == nil {
+			return os.NewFile(uintptr(handle), dir), nil
+		}
+		if !errors.Is(err, unix.EINTR) {
+			return nil, &fs.PathError{Op: "open", Path: dir, Err: err}
+		}
+	}
+}
 
 func lstat(name string) (Info, error) { return lstatAt(unix.AT_FDCWD, name) }
 

@@ -17,6 +17,8 @@ type basicInfo struct {
 	_                       uint64
 }
 
+func openFolder(dir string) (*os.File, error) { return os.Open(dir) }
+
 func (f Folder) lstat(name string) (Info, error) { return lstat(filepath.Join(f.file.Name(), name)) }
 
 func lstat(name string) (Info, error) {

@@ -2,10 +2,8 @@ package snapshot
 
 import (
 	"cmp"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 )
 
 // MoveBack finds the ignored files of an earlier look that were moved to one of these paths, and returns them to their places.
@@ -21,8 +19,7 @@ func (s *Store) MoveBack(earlier Watched, paths []string) (moved int, err error)
 			wanted[identity{entry.stamp.inode, entry.stamp.size}] = file
 		}
 	}
-	for _, home := range slices.Sorted(maps.Keys(earlier.files)) {
-		was := earlier.files[home].stamp
+	for home, was := range earlier.all() {
 		file, found := wanted[identity{was.inode, was.size}]
 		if !found {
 			continue

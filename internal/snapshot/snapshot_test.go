@@ -235,6 +235,21 @@ func TestWatchesIgnoredFolders(t *testing.T) {
 	}
 }
 
+func TestAStoredLookFindsTheSameTouches(t *testing.T) {
+	tr := newTree(t, testenv.New(t), `printf 'deps\n*.env\n' > .gitignore; mkdir -p deps/a deps/gone src
+		for f in deps/a.js deps/a/z deps/a-b deps/b deps/gone/x b.env a.env src/c.env; do echo 1 > $f; done`)
+	never := func(string) bool { return false }
+	var stored snapshot.Watched
+	if err := stored.GobDecode(must(tr.Watch(tr.take(), never, never).GobEncode())); err != nil {
+		t.Fatal(err)
+	}
+	tr.sh(`sleep 0.02; rm -r deps/gone a.env; echo 2 > deps/a-b; echo 2 > src/c.env`)
+	want := []snapshot.Touch{{Path: "a.env", Removed: true}, {Path: "deps/a-b"}, {Path: "deps/gone/x", Removed: true}, {Path: "src/c.env"}}
+	if diff := cmp.Diff(want, tr.Watch(tr.take(), never, never).Since(stored)); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func BenchmarkTakeWithOneChange(b *testing.B) {
 	tr := newTree(b, testenv.New(b), `for d in $(seq 500); do mkdir $d; for f in $(seq 100); do echo $d$f > $d/$f; done; done`)
 	tr.take()

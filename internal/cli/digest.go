@@ -25,8 +25,9 @@ func (a *app) digestCommand() *cobra.Command {
 				a.options.Stdin = interruptible(cmd.Context(), a.options.Stdin)
 			}
 			log.ExitKnown = cmd.Flags().Changed("exit-code")
-			// The digest's own data is bounded well below this, so the limit only keeps garbage from piling up.
+			// The digest's own data is bounded well below this limit, and often so small that it would be collected without pause.
 			debug.SetMemoryLimit(72 << 20)
+			debug.SetGCPercent(800)
 			result, feedback, err := engine.Digest(cmd.Context(), a.options, log)
 			if err != nil {
 				return err

@@ -40,16 +40,16 @@ func Read(log io.Reader, o Options) (record.CheckResult, error) {
 	streams := newStreams(shared)
 	var rest excerpt
 	passedOver, times := "", 0
-	err := eachLine(log, func(line string) {
-		if times++; line != passedOver {
-			passedOver, times = line, 0
+	err := eachLine(log, func(line logLine) {
+		if times++; line.text != passedOver {
+			passedOver, times = line.text, 0
 		}
 		// A program that spins prints one line without end, and no format wants the thousandth copy of what it passed over.
 		if times >= maxRepeats {
 			rest.add(line, true)
 			return
 		}
-		claimed := streams.line(line)
+		claimed := streams.line(line.text)
 		if rest.add(line, claimed); claimed {
 			times = 0
 		}

@@ -29,17 +29,17 @@ type numberedLine struct {
 	text   string
 }
 
-func (e *excerpt) add(line string, claimed bool) {
-	if unindent(line) == "" {
+func (e *excerpt) add(next logLine, claimed bool) {
+	if unindent(next.text) == "" {
 		return
 	}
-	line = shorten(line, excerptLine)
+	line := shorten(next.text, excerptLine)
 	e.tail[e.count%excerptTail] = line
 	e.count++
 	if claimed || len(e.alarms) >= excerptAlarms {
 		return
 	}
-	if isAlarming(line) && e.isNew(line) {
+	if next.alarming && e.isNew(line) {
 		e.context = excerptContext + 1
 	}
 	if e.context > 0 {

@@ -20,17 +20,24 @@ const (
 	batchLines, batchBytes = 2048, 256 << 10
 )
 
+// A logLine has what can be known of a line without those before it.
+type logLine struct {
+	text     string
+	alarming bool
+}
+
 // eachLine calls visit with every line of the log, cleaned and cut to a bounded length.
-// The next lines are read and cleaned meanwhile, on another processor.
-func eachLine(log io.Reader, visit func(string)) (err error) {
-	batches := make(chan []string, 2)
+// The next lines are made ready meanwhile, on another processor.
+func eachLine(log io.Reader, visit func(logLine)) (err error) {
+	batches := make(chan []logLine, 2)
 	go func() {
 		defer close(batches)
-		batch, size := make([]string, 0, batchLines), 0
-		err = readLines(log, func(line string) {
-			if batch, size = append(batch, line), size+len(line); len(batch) == batchLines || size > batchBytes {
+		batch, size := make([]logLine, 0, batchLines), 0
+		err = readLines(log, func(text string) {
+			batch = append(batch, logLine{text, isAlarming(shorten(text, excerptLine))})
+			if size += len(text); len(batch) == batchLines || size > batchBytes {
 				batches <- batch
-				batch, size = make([]string, 0, batchLines), 0
+				batch, size = make([]logLine, 0, batchLines), 0
 			}
 		})
 		batches <- batch

@@ -26,7 +26,7 @@ func TestLinesArriveInOrderAcrossBatches(t *testing.T) {
 	for i := range 3 * batchLines {
 		want = append(want, fmt.Sprint(i, strings.Repeat("x", i%400)))
 	}
-	if err := eachLine(strings.NewReader(strings.Join(want, "\n")), func(line string) { got = append(got, line) }); err != nil || !slices.Equal(got, want) {
+	if err := eachLine(strings.NewReader(strings.Join(want, "\n")), func(line logLine) { got = append(got, line.text) }); err != nil || !slices.Equal(got, want) {
 		t.Fatalf("%d lines of %d, error %v", len(got), len(want), err)
 	}
 }

@@ -104,8 +104,9 @@ func hasAnyPrefix(s string, prefixes ...string) bool {
 	if s == "" {
 		return false
 	}
+	first := s[0]
 	for _, prefix := range prefixes {
-		if s[0] == prefix[0] && strings.HasPrefix(s, prefix) {
+		if first == prefix[0] && strings.HasPrefix(s, prefix) {
 			return true
 		}
 	}

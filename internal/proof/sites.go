@@ -160,12 +160,14 @@ func (s *site) plant(content []byte) (planted []byte, inserted [][]byte) {
 		return spoil(content, s.birds[0].token), [][]byte{[]byte(s.birds[0].token)}
 	}
 	for _, b := range s.birds {
-		tests := language.Tests(s.file.path, content)
-		i := slices.IndexFunc(tests, b.test.SameName)
-		if i < 0 {
+		// Some runners let tests share a name, and then only their order tells them apart.
+		other := func(test language.Test) bool { return !b.test.SameName(test) }
+		namesakes := slices.DeleteFunc(language.Tests(s.file.path, content), other)
+		if len(namesakes) == 0 {
 			continue
 		}
-		if with, ok := language.Plant(s.file.path, content, tests[i], b.token); ok {
+		earlier := slices.DeleteFunc(slices.Clone(s.file.tests), func(test language.Test) bool { return other(test) || test.Line >= b.test.Line })
+		if with, ok := language.Plant(s.file.path, content, namesakes[min(len(earlier), len(namesakes)-1)], b.token); ok {
 			content, inserted = with, append(inserted, insertion(content, with))
 		}
 	}

@@ -8,10 +8,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/tillgreen/tillgreen/internal/lazy"
 	"github.com/tillgreen/tillgreen/internal/snapshot"
 	"github.com/tillgreen/tillgreen/internal/toolchain"
 )
@@ -117,9 +117,27 @@ func (c *copier) finish() (err error) {
 
 // Relocated replaces one absolute path by another in a text, where it stands whole or leads into that folder.
 func Relocated(text, from, to string) string {
-	if !strings.Contains(text, from) {
-		return text
+	// What stands between two mentions, as in a list of paths, bounds both.
+	parts := strings.Split(text, from)
+	var relocated strings.Builder
+	for i, before := range parts[:len(parts)-1] {
+		relocated.WriteString(before)
+		after := parts[i+1]
+		if after == "" && i+2 < len(parts) {
+			after = from
+		}
+		starts := i == 0 && before == "" || pathStarts.MatchString(before[max(len(before)-len("file://"), 0):])
+		ends := after == "" || pathEnds.MatchString(after)
+		if starts && ends {
+			relocated.WriteString(to)
+		} else {
+			relocated.WriteString(from)
+		}
 	}
-	whole := regexp.MustCompile(`(^|[^\w./-]|file://)` + regexp.QuoteMeta(from) + `($|[^\w.-])`)
-	return whole.ReplaceAllString(text, "${1}"+strings.ReplaceAll(to, "$", "$$")+"${2}")
+	return relocated.String() + parts[len(parts)-1]
 }
+
+var (
+	pathStarts = lazy.Compile(`(?:[^\w./-]|file://)\z`)
+	pathEnds   = lazy.Compile(`^[^\w.-]`)
+)

@@ -10,6 +10,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/engine"
 	"github.com/tillgreen/tillgreen/internal/journal"
 	"github.com/tillgreen/tillgreen/internal/record"
+	"github.com/tillgreen/tillgreen/internal/view"
 )
 
 // State is how far a task has got. One whose run ended otherwise than green has that run's outcome.
@@ -106,7 +107,7 @@ func (b *Batch) runAndLand(ctx context.Context, landing *engine.Landing, task Ta
 	if result.Commit == "" {
 		result.State, result.Message = Unneeded, "There was nothing to change."
 	} else if run := t.run(); run.Goal.Task != "" && !run.TaskVerified() {
-		result.Message += " Nothing broke, but no check shows that the task is done."
+		result.Message += " " + view.UnverifiedNote
 	}
 	return result, "", nil
 }

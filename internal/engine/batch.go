@@ -179,5 +179,5 @@ func (r *Records) Vacate(ctx context.Context, id string) error {
 		return err
 	}
 	defer lock.Close()
-	return w.Remove(ctx)
+	return w.Remove()
 }

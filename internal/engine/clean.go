@@ -78,7 +78,7 @@ func (r *Records) release(ctx context.Context, report view.Report) error {
 		return nil
 	}
 	if report.WorktreeLeft == "" {
-		return r.of(report.Run).Workspace.Remove(ctx)
+		return r.of(report.Run).Workspace.Remove()
 	}
 	own, run, lock, err := r.hold(ctx, report.ID)
 	if err != nil {

@@ -198,5 +198,5 @@ func (l *Landing) leave(ctx context.Context) (err error) {
 	if l.journal != nil {
 		err = cmp.Or(err, l.journal.Close())
 	}
-	return cmp.Or(err, l.here.Workspace.Remove(ctx), l.lock.Close())
+	return cmp.Or(err, l.here.Workspace.Remove(), l.lock.Close())
 }

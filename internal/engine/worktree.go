@@ -44,7 +44,7 @@ func (s *Setup) enterWorktree(ctx context.Context, observer loop.Observer) (*os.
 	}
 	head, adjust := s.startingPoint(ctx)
 	if err := s.fillWorktree(ctx, head, adjust, observer); err != nil {
-		return nil, errors.Join(err, s.Workspace.Remove(ctx), lock.Close())
+		return nil, errors.Join(err, s.Workspace.Remove(), lock.Close())
 	}
 	return lock, nil
 }
@@ -165,7 +165,7 @@ func (r *Records) removeWorktree(ctx context.Context, run record.Run) error {
 			return fmt.Errorf("the worktree %s stays, since %s", w.Root, cmp.Or(why, fmt.Sprint(err)))
 		}
 	}
-	return w.Remove(ctx)
+	return w.Remove()
 }
 
 func unsaved(ctx context.Context, w *workspace.Workspace, run record.Run) (why string, err error) {

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -113,4 +114,15 @@ func (s *Session) warn(tree *snapshot.Snapshot) {
 	if discarded := changes.Where(s.discards); len(discarded) > 0 {
 		s.note("the run took your uncommitted work out of " + words.List(discarded.Paths(), 5) + "; `tillgreen diff` shows it, and `tillgreen undo` brings it back")
 	}
+}
+
+// withFolders returns the files, each followed by the folders above it.
+func withFolders(files ...string) []string {
+	var paths []string
+	for _, file := range files {
+		for ; file != "." && path.Base(file) != ".."; file = path.Dir(file) {
+			paths = append(paths, file)
+		}
+	}
+	return paths
 }

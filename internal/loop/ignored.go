@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tillgreen/tillgreen/internal/overlay"
 	"github.com/tillgreen/tillgreen/internal/snapshot"
@@ -98,4 +100,10 @@ func (j *judging) withoutBytecode(work func() error) error {
 	notes, err := j.plan.Workspace.Shelf().During(edits, work)
 	j.note(notes...)
 	return err
+}
+
+// unchangedSince reports whether a file is there, and has not been written since a moment.
+func (s *Session) unchangedSince(file string, moment time.Time) bool {
+	_, err := os.Lstat(s.abs(file))
+	return err == nil && !s.watch(s.store.Latest()).WrittenAfter(file, moment)
 }

@@ -3,7 +3,6 @@ package loop
 import (
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"time"
 
@@ -65,7 +64,7 @@ func (s *Session) contribute(ctx context.Context, given gate.Contribution) error
 	if err != nil {
 		return err
 	}
-	paths := withFolders(given.Paths)
+	paths := withFolders(given.Paths...)
 	base, _, err = s.store.Carry(ctx, snapshot.Carrying{
 		Onto: base, From: base, To: given.From, Insist: true, Only: func(file string) bool { return slices.Contains(paths, file) },
 	})
@@ -90,14 +89,4 @@ func (s *Session) placeContributions(ctx context.Context) error {
 		_, err = s.restore(ctx, base, run.Contributed())
 	}
 	return err
-}
-
-func withFolders(files []string) []string {
-	var paths []string
-	for _, file := range files {
-		for ; file != "." && path.Base(file) != ".."; file = path.Dir(file) {
-			paths = append(paths, file)
-		}
-	}
-	return paths
 }

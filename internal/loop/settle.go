@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"time"
 
@@ -67,8 +66,10 @@ func (s *Session) treeAtDeath(ctx context.Context, died time.Time) (*snapshot.Sn
 	for _, change := range snapshot.Diff(last, tree).Files() {
 		// A deletion has no time. It counts as the run's, since to take that back loses nothing.
 		later := change.New != nil && change.New.ChangedAt().After(died) && (!died.IsZero() || !s.opening.open)
-		for file := change.Path; (later || s.private.Marked(waiting)) && file != "." && path.Base(file) != ".."; file = path.Dir(file) {
-			persons[file] = true
+		if later || s.private.Marked(waiting) {
+			for _, file := range withFolders(change.Path) {
+				persons[file] = true
+			}
 		}
 	}
 	if s.opening.open {

@@ -4,22 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/gofrs/flock"
 
 	"github.com/tillgreen/tillgreen/internal/git"
-	"github.com/tillgreen/tillgreen/internal/proc"
-	"github.com/tillgreen/tillgreen/internal/words"
 )
-
-// Hooks and remotes may hang, and nobody may be there to see it.
-const outsideTimeout = 30 * time.Minute
 
 // Committer makes commits through an index of its own, so that nothing else that is staged or edited goes in.
 type Committer struct {
@@ -140,38 +133,4 @@ func (w *Workspace) CanCommit(ctx context.Context) error {
 		return errors.New("git does not know who you are; set user.name and user.email with `git config`")
 	}
 	return nil
-}
-
-// InOperation reports whether a merge, rebase or pick is under way, which a commit would become part of.
-func (w *Workspace) InOperation() bool {
-	return w.gitDir != "" && slices.ContainsFunc(append([]string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"}, operations...), func(name string) bool {
-		_, err := os.Stat(filepath.Join(w.gitDir, name))
-		return err == nil
-	})
-}
-
-// Git runs a command in the person's repository. It fires no hook, and returns its output without the line break.
-func (w *Workspace) Git(ctx context.Context, args ...string) (string, error) {
-	out, err := w.Home().git.Output(ctx, args...)
-	return strings.TrimSuffix(out, "\n"), err
-}
-
-// UserGit runs a command in the person's repository, with their hooks, signing and credentials.
-func (w *Workspace) UserGit(ctx context.Context, env []string, input string, args ...string) error {
-	_, err := w.Outside(ctx, "git "+args[0], append([]string{"git", "-C", w.Home().Root}, args...), env, input)
-	return err
-}
-
-// Outside runs a program that may start the user's hooks or reach a remote. It has no terminal to ask at. An error holds what it said.
-func (w *Workspace) Outside(ctx context.Context, name string, argv, env []string, input string) (string, error) {
-	var out, complaints strings.Builder
-	exit, err := proc.Runner{Hold: w.lock.file}.Run(ctx, proc.Command{
-		Argv: argv, Dir: w.Root, Env: append(slices.Clip(env), "GIT_TERMINAL_PROMPT=0", "GH_PROMPT_DISABLED=1"),
-		Stdin: strings.NewReader(input), Stdout: &out, Stderr: &complaints, Timeout: outsideTimeout,
-	})
-	if err != nil || exit.Code == 0 {
-		return out.String(), err
-	}
-	said := strings.Split(strings.TrimSpace(words.Plain(out.String()+complaints.String())), "\n")
-	return "", fmt.Errorf("%s exited %d:\n%s", name, exit.Code, words.Indent("  ", strings.Join(said[max(len(said)-30, 0):], "\n")))
 }

@@ -87,3 +87,17 @@ func holder(lock string) (pid int, alive bool) {
 	pid, _ = strconv.Atoi(string(text[:min(len(text), pidWidth)]))
 	return pid, pid > 0 && proc.Alive(pid)
 }
+
+// Busy reports whether a run is working in the tree.
+func (w *Workspace) Busy() bool { return disk.Locked(w.lockFile()) }
+
+// BusyWorktree returns a run that is working in a worktree of this tree, or "".
+func (w *Workspace) BusyWorktree() string {
+	locks, _ := os.ReadDir(string(w.Private("")))
+	for _, entry := range locks {
+		if disk.Locked(w.Private(entry.Name()).file("lock")) {
+			return entry.Name()
+		}
+	}
+	return ""
+}

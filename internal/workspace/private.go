@@ -55,10 +55,7 @@ func (p Private) Mark(name string, on bool) error {
 }
 
 // Marked reports whether a mark is set.
-func (p Private) Marked(name string) bool {
-	_, err := os.Stat(p.file(name))
-	return err == nil
-}
+func (p Private) Marked(name string) bool { return exists(p.file(name)) }
 
 // WatchForDeath notes the time if this process, which holds the tree's lock, dies before it calls cancel.
 func (w *Workspace) WatchForDeath(runID string) (cancel func(), err error) {

@@ -70,7 +70,7 @@ func (w *Workspace) AsideDir(runID string) string {
 
 // Forget deletes all that is kept of every run but these. The caller holds the lock.
 func (w *Workspace) Forget(ctx context.Context, keep []string) error {
-	if err := w.removeOrphans(ctx, keep); err != nil {
+	if err := w.removeOrphans(keep); err != nil {
 		return err
 	}
 	for _, folder := range []string{string(w.Runs()), string(w.Private(""))} {

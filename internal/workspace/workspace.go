@@ -149,31 +149,10 @@ func (w *Workspace) Relative(file string) (string, bool) {
 	return filepath.ToSlash(fromProject), cmp.Or(err, otherErr) == nil && filepath.IsLocal(inTree)
 }
 
-// RecentSubjects returns the subjects of the last three commits, if there are any.
-func (w *Workspace) RecentSubjects(ctx context.Context) []string {
-	if w.gitDir == "" {
-		return nil
-	}
-	out, _ := w.git.Output(ctx, "log", "-3", "-z", "--no-show-signature", "--format=%s")
-	return git.Fields(out)
-}
+// GitDir is the tree's git folder, or "" if it has no repository.
+func (w *Workspace) GitDir() string { return w.gitDir }
 
-// Uncommitted maps each file that holds uncommitted work to its blob in HEAD, or to "" if HEAD does not have it.
-func (w *Workspace) Uncommitted(ctx context.Context) map[string]string {
-	files := map[string]string{}
-	if w.gitDir == "" {
-		return files
-	}
-	// This serves only a warning, so a failure is no reason to stop.
-	status, _ := w.git.Output(ctx, "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules")
-	for _, line := range git.Fields(status) {
-		file, committed := strings.TrimPrefix(line, "? "), ""
-		// "1 XY submodule mode mode mode blobInHEAD blobInIndex path"
-		if fields := strings.SplitN(line, " ", 9); fields[0] == "1" && len(fields) == 9 {
-			file, committed = fields[8], fields[6]
-		}
-		relative, _ := w.Relative(filepath.Join(w.Root, file))
-		files[relative] = committed
-	}
-	return files
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }

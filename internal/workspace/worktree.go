@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tillgreen/tillgreen/internal/disk"
 	"github.com/tillgreen/tillgreen/internal/record"
 )
 
@@ -47,24 +46,8 @@ func (w *Workspace) findGitDir() {
 	}
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
 // Exists reports whether a worktree is there.
 func (w *Workspace) Exists() bool { return w.gitDir != "" }
-
-// Head returns the commit that is checked out and its branch. Either may be empty.
-func (w *Workspace) Head(ctx context.Context) (commit, branch string) {
-	if w.gitDir == "" {
-		return "", ""
-	}
-	// Each exits 1 if there is none.
-	commit, _ = w.git.Output(ctx, "rev-parse", "--quiet", "--verify", "HEAD")
-	branch, _ = w.git.Output(ctx, "symbolic-ref", "--quiet", "HEAD")
-	return strings.TrimSpace(commit), strings.TrimPrefix(strings.TrimSpace(branch), "refs/heads/")
-}
 
 // Link makes an empty worktree at a commit, in place of whatever is there.
 //
@@ -74,7 +57,7 @@ func (w *Workspace) Link(ctx context.Context, commit string) error {
 	main := w.Home()
 	format, formatErr := main.Git(ctx, "rev-parse", "--show-object-format")
 	refs, err := main.git.Output(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes")
-	if err := cmp.Or(formatErr, err, w.Remove(ctx), os.MkdirAll(w.Root, 0o755)); err != nil {
+	if err := cmp.Or(formatErr, err, w.Remove(), os.MkdirAll(w.Root, 0o755)); err != nil {
 		return err
 	}
 	if _, err := w.git.WithEnv("GIT_DEFAULT_REF_FORMAT=files").Output(ctx, "init", "--quiet", "--template=", "--object-format="+format); err != nil {
@@ -112,7 +95,7 @@ func (w *Workspace) HoldsOwnCommits(ctx context.Context) bool {
 }
 
 // Remove deletes a worktree with all in it.
-func (w *Workspace) Remove(context.Context) error {
+func (w *Workspace) Remove() error {
 	// A module cache, for one, is read-only.
 	_ = filepath.WalkDir(w.Root, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
@@ -128,25 +111,14 @@ func (w *Workspace) Remove(context.Context) error {
 	return nil
 }
 
-// BusyWorktree returns a run that is working in a worktree of this tree, or "".
-func (w *Workspace) BusyWorktree() string {
-	locks, _ := os.ReadDir(string(w.Private("")))
-	for _, entry := range locks {
-		if disk.Locked(w.Private(entry.Name()).file("lock")) {
-			return entry.Name()
-		}
-	}
-	return ""
-}
-
 // removeOrphans removes the worktrees that were cut short while they were made, and so belong to none of these runs.
-func (w *Workspace) removeOrphans(ctx context.Context, runs []string) error {
+func (w *Workspace) removeOrphans(runs []string) error {
 	entries, _ := os.ReadDir(string(w.Private("")))
 	for _, entry := range entries {
 		if id := entry.Name(); !slices.Contains(runs, id) && w.Private(id).Marked(Filling) {
 			folder, err := w.Worktrees()
 			if err == nil {
-				err = w.Worktree(id, filepath.Join(folder, id, filepath.Base(w.Root))).Remove(ctx)
+				err = w.Worktree(id, filepath.Join(folder, id, filepath.Base(w.Root))).Remove()
 			}
 			if err != nil {
 				return err

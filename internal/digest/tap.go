@@ -28,7 +28,7 @@ type tap struct {
 }
 
 var (
-	tapLine  = lazy.Compile(`^(ok|not ok) (\d+)(?: -)? ?(.*?)(?: # (?i:(skip|todo))\S*.*| # time=\S+| in \d+ms)?( \{)?$`)
+	tapLine  = lazy.Compile(`^(ok|not ok) (\d+)(?: -)?(.*?)(?: # (?i:(skip|todo))\S*.*| # time=\S+| in \d+ms)?( \{)?$`)
 	tapPlan  = lazy.Compile(`^1\.\.(\d+)(?: .*)?$`)
 	tapTotal = lazy.Compile(`^# (tests|pass|fail|cancelled|skipped|skip|todo) +(\d+)$`)
 )
@@ -99,7 +99,7 @@ func unescapeTAP(name string) string {
 
 func (t *tap) startPoint(indent int, m []string) {
 	t.track()
-	name := cmp.Or(unescapeTAP(m[3]), "test "+m[2])
+	name := cmp.Or(unescapeTAP(strings.TrimPrefix(m[3], " ")), "test "+m[2])
 	t.point = &tapPoint{indent: indent, name: t.groups.path(indent, name, nameSeparator), status: record.Pass, isGroup: t.depth > indent}
 	switch {
 	case m[4] != "":

@@ -3,6 +3,8 @@ package digest
 import (
 	"bytes"
 	"strings"
+
+	"github.com/tillgreen/tillgreen/internal/lazy"
 )
 
 // documents reads a JSON or XML report that a tool printed instead of writing it to a file.
@@ -10,25 +12,31 @@ type documents struct {
 	*recorder
 
 	text []byte
-	// closing is the line that ends the open document.
+	// closing ends the open document: a line of JSON, or an XML tag. It is beforeRoot while the tag is not known.
 	closing string
 }
+
+const (
+	beforeRoot = "<"
+	// maxProlog bounds the search for the root element of an XML document.
+	maxProlog = 2000
+)
+
+var (
+	xmlProlog = lazy.Compile(`^(?s:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*>)*`)
+	junitRoot = lazy.Compile(`^<(testsuites?)\b([^>]*/>)?`)
+)
 
 func (d *documents) line(line string) bool {
 	switch {
 	case d.closing != "" && d.continues(line):
-		d.text = append(append(d.text, line...), '\n')
-		if !d.closes(line) {
-			return true
-		}
-		d.closing = ""
-		return d.read(d.text)
+		return d.add(line)
 	case line == "{" || line == "[":
 		d.text, d.closing = append(d.text[:0], line...), map[string]string{"{": "}", "[": "]"}[line]
 		return true
 	case hasAnyPrefix(line, "<?xml", "<testsuite"):
-		d.text, d.closing = d.text[:0], "</testsuite"
-		return d.line(line)
+		d.text, d.closing = d.text[:0], beforeRoot
+		return d.add(line)
 	}
 	d.closing = ""
 	return startsDocument(line) && containsAny(line, `"driver"`, `"testResults"`, `"filePath"`, `"examples"`, `"Issues"`, `"compiler-message"`, `"hint"`) &&
@@ -39,11 +47,40 @@ func (d *documents) continues(line string) bool {
 	return len(d.text)+len(line) <= maxDocument && (d.closing[0] == '<' || line == d.closing || hasAnyPrefix(line, " ", "\t"))
 }
 
+func (d *documents) add(line string) bool {
+	d.text = append(append(d.text, line...), '\n')
+	if d.closing == beforeRoot {
+		return d.findRoot(line)
+	}
+	return !d.closes(line) || d.readOpen()
+}
+
+// findRoot lets go of any XML but a JUnit report, or the wait for its closing tag would swallow the rest of the log.
+func (d *documents) findRoot(line string) bool {
+	head := string(d.text[:min(len(d.text), maxProlog)])
+	rest := head[len(xmlProlog.FindString(head)):]
+	if root := junitRoot.FindStringSubmatch(rest); root != nil {
+		d.closing = "</" + root[1] + ">"
+		isEmpty := root[2] != ""
+		return !isEmpty && !d.closes(line) || d.readOpen()
+	}
+	if len(d.text) < maxProlog && (rest == "" || strings.HasPrefix(rest, "<!--")) {
+		return true
+	}
+	d.closing = ""
+	return false
+}
+
 func (d *documents) closes(line string) bool {
 	if d.closing[0] != '<' {
 		return line == d.closing
 	}
-	return strings.HasSuffix(line, "</testsuites>") || strings.HasSuffix(line, "</testsuite>") && !bytes.Contains(d.text[:min(len(d.text), 500)], []byte("<testsuites"))
+	return hasAnySuffix(line, d.closing, "</testsuites>")
+}
+
+func (d *documents) readOpen() bool {
+	d.closing = ""
+	return d.read(d.text)
 }
 
 func (d *documents) read(text []byte) bool {

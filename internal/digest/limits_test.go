@@ -118,3 +118,10 @@ func BenchmarkRead(b *testing.B) {
 		})
 	}
 }
+
+func TestFailureAfterAReportThatIsCutWithinALetter(t *testing.T) {
+	log := repeated(`<testsuite name="`, strings.Repeat("é", 1000), 2200, "\na.c:1:1: error: needle\n")
+	if _, _, message := digestOf(t, log); message != "error: needle" {
+		t.Errorf("got %.100q", message)
+	}
+}

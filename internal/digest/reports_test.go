@@ -54,3 +54,25 @@ func TestReportWithColourAndAnotherCharset(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestOtherXMLInALogHidesNothing(t *testing.T) {
+	const declaration = `<?xml version="1.0"?>`
+	for _, printed := range []string{
+		declaration + "\n", declaration + "<feed/>\n", declaration + "\n<!-- a feed -->\n<feed>\n</feed>\n",
+		"<testsuites/>\n", declaration + "\n" + `<testsuite name="a" tests="0" />` + "\n",
+	} {
+		got := read(t, printed+"--- FAIL: TestFeed (0.00s)\n    feed_test.go:9: no title\nFAIL\nFAIL\tx\t0.1s\n", digest.Options{})
+		if len(got.Failures) != 1 || got.Failures[0].Name != "TestFeed" {
+			t.Errorf("after %q: %s with %+v", printed, got.Status, got.Failures)
+		}
+	}
+}
+
+func TestPrintedReportAfterAProlog(t *testing.T) {
+	const report = "<testsuite\n  name=\"s\">\n<testcase name=\"a\"/>\n<testcase name=\"b\"><failure>no\nway</failure></testcase>\n</testsuite>\n"
+	for _, prolog := range []string{"", "<?xml version=\"1.0\"?>", "<?xml version=\"1.0\"?>\n\n<?xml-stylesheet href=\"a\"?>\n<!-- made\nby a tool -->\n"} {
+		if got := read(t, prolog+report, digest.Options{}); len(got.Tests) != 2 || len(got.Failures) != 1 || got.Failures[0].Name != "b" {
+			t.Errorf("after %q: %+v", prolog, got)
+		}
+	}
+}

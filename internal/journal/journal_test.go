@@ -61,3 +61,18 @@ func TestAJournalOfFormat1StillOpens(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestAKeyThatJSONEscapesIsMasked(t *testing.T) {
+	const key = `https://hooks.test/a?id=1&token="private"`
+	j, err := journal.Runs(t.TempDir()).Create(journal.NewID(), secret.Find(nil, nil, key))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer j.Close()
+	if err := j.Append(record.Entry{Start: &record.Start{Format: record.FormatVersion, ID: j.ID, Goal: record.Goal{Task: "call " + key}}}); err != nil {
+		t.Fatal(err)
+	}
+	if text, _ := os.ReadFile(filepath.Join(j.Dir, "journal.jsonl")); !strings.Contains(string(text), `"call `+secret.Mask+`"`) {
+		t.Errorf("the journal holds %s", text)
+	}
+}

@@ -4,6 +4,7 @@ package secret
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"io"
 	"slices"
 	"strings"
@@ -30,6 +31,13 @@ func Find(env, names []string, stored ...string) Keys {
 		}
 	}
 	keys.values = slices.DeleteFunc(keys.values, func(value string) bool { return len(value) < shortestKey })
+	// The journal is JSON, in which the "&" of a webhook's address, for one, is written as an escape.
+	for _, value := range keys.values {
+		quoted, _ := json.Marshal(value) // It cannot fail for a string.
+		if escaped := string(quoted[1 : len(quoted)-1]); escaped != value {
+			keys.values = append(keys.values, escaped)
+		}
+	}
 	// Longest first, in case one key holds another.
 	slices.SortFunc(keys.values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	return keys

@@ -50,6 +50,9 @@ func (p *paths) lookUp(dir, file string) string {
 		if unescaped, err := url.PathUnescape(rest); err == nil {
 			file = cleanText(unescaped)
 		}
+		if onDrive := strings.TrimPrefix(file, "/"); hasDrive(onDrive) {
+			file = onDrive
+		}
 	}
 	file = path.Clean(strings.ReplaceAll(file, `\`, "/"))
 	if p.root != "" {
@@ -64,14 +67,19 @@ func (p *paths) lookUp(dir, file string) string {
 	if p.project == nil || p.exists(joined) {
 		return joined
 	}
-	if found := p.byTail(strings.TrimLeft(file, "./")); found != "" {
+	for strings.HasPrefix(file, "../") {
+		file = file[len("../"):]
+	}
+	if found := p.byTail(file); found != "" {
 		return found
 	}
 	return joined
 }
 
-func isAbsolute(file string) bool {
-	return strings.HasPrefix(file, "/") || len(file) > 2 && file[1:3] == ":/"
+func isAbsolute(file string) bool { return strings.HasPrefix(file, "/") || hasDrive(file) }
+
+func hasDrive(file string) bool {
+	return len(file) > 2 && file[1] == ':' && (file[2] == '/' || file[2] == '\\')
 }
 
 func (p *paths) exists(file string) bool {

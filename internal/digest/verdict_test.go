@@ -128,6 +128,30 @@ func TestPathsBecomeProjectRelative(t *testing.T) {
 	}
 }
 
+func TestADotFileIsFoundByItsName(t *testing.T) {
+	project := fstest.MapFS{"web/.eslintrc.js": {}, "old/eslintrc.js": {}}
+	for _, printed := range []string{".eslintrc.js", "./.eslintrc.js", "../../.eslintrc.js"} {
+		if got := read(t, printed+":1:2: error: no\n", digest.Options{ExitCode: 1, Project: project}).Failures[0].File; got != "web/.eslintrc.js" {
+			t.Errorf("%s became %s", printed, got)
+		}
+	}
+}
+
+func TestPathsOnADrive(t *testing.T) {
+	for log, want := range map[string]string{
+		"1..1\nnot ok 1 a\n  at f (file:///C:/my%20app/test/a.js:8:4)\n":                                "test/a.js",
+		"=== FAILURES ===\n" + `C:\my app\test\a.py:8: assert 1 == 2` + "\n=== 1 failed in 0.10s ===\n": "test/a.py",
+	} {
+		got, err := digest.Read(strings.NewReader(log), digest.Options{ExitCode: 1, Root: `C:\my app`})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if f := got.Failures[0]; f.File != want || f.Line != 8 || f.Kind != record.TestFailure {
+			t.Errorf("got %+v, want a test's failure at %s:8", f, want)
+		}
+	}
+}
+
 func TestFingerprint(t *testing.T) {
 	for _, c := range []struct {
 		a, b string

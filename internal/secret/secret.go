@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -26,7 +27,7 @@ type Keys struct {
 func Find(env, names []string, stored ...string) Keys {
 	keys := Keys{names: names, values: slices.Clone(stored)}
 	for _, pair := range env {
-		if name, value, _ := strings.Cut(pair, "="); slices.Contains(names, name) {
+		if name, value, _ := strings.Cut(pair, "="); among(names, name) {
 			keys.values = append(keys.values, value)
 		}
 	}
@@ -47,7 +48,14 @@ func Find(env, names []string, stored ...string) Keys {
 func (k Keys) Withhold(env []string, keep ...string) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
-		return slices.Contains(k.names, name) && !slices.Contains(keep, name)
+		return among(k.names, name) && !among(keep, name)
+	})
+}
+
+// among compares the names of variables as the system does: Windows ignores their case.
+func among(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(other string) bool {
+		return other == name || runtime.GOOS == "windows" && strings.EqualFold(other, name)
 	})
 }
 

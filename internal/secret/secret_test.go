@@ -2,6 +2,7 @@ package secret_test
 
 import (
 	"io"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -20,5 +21,13 @@ func TestAKeyIsMaskedWhereverTheStreamSplits(t *testing.T) {
 		if err := writer.Close(); err != nil || out.String() != want {
 			t.Fatalf("split at %d: %q, %v", split, out.String(), err)
 		}
+	}
+}
+
+func TestTheCaseOfANameCountsExceptOnWindows(t *testing.T) {
+	env := []string{"Model_Key=sk-12345678"}
+	keys, isKey := secret.Find(env, []string{"MODEL_KEY"}), runtime.GOOS == "windows"
+	if masked, withheld := keys.Scrub("sk-12345678") == secret.Mask, len(keys.Withhold(env)) == 0; masked != isKey || withheld != isKey {
+		t.Errorf("masked %t and withheld %t, want %t", masked, withheld, isKey)
 	}
 }

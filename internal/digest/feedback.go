@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/record"
+	"github.com/tillgreen/tillgreen/internal/words"
 )
 
 const defaultFeedbackBytes = 8000
@@ -61,7 +62,7 @@ func WriteAll(w io.Writer, checks record.Checks) error {
 func omission(left int, shortened bool, wholeList string) string {
 	var note string
 	if left > 0 {
-		note = "\n" + plural(left, "more failure") + " not shown."
+		note = "\n" + words.Count(left, "more failure") + " not shown."
 	}
 	if shortened && wholeList != "" {
 		note += " Some text is cut."
@@ -87,7 +88,7 @@ func headingOf(c record.CheckResult) string {
 	case c.Hidden:
 		return name + ": FAILED (a hidden check: its output is not shown)\n"
 	}
-	heading := fmt.Sprintf("%s: FAILED with %s%s\n", name, plural(c.FailureCount(), "failure"), totalsOf(c))
+	heading := fmt.Sprintf("%s: FAILED with %s%s\n", name, words.Count(c.FailureCount(), "failure"), totalsOf(c))
 	add := func(label, text string) {
 		if text != "" {
 			heading += label + text + "\n"
@@ -108,13 +109,13 @@ func headingOf(c record.CheckResult) string {
 func totalsOf(c record.CheckResult) string {
 	var parts []string
 	if c.Counts != nil {
-		parts = append(parts, plural(c.Counts.Passed, "test")+" passed")
+		parts = append(parts, words.Count(c.Counts.Passed, "test")+" passed")
 		if c.Counts.Skipped > 0 {
 			parts = append(parts, fmt.Sprintf("%d skipped", c.Counts.Skipped))
 		}
 	}
 	if c.Warnings > 0 {
-		parts = append(parts, plural(c.Warnings, "warning"))
+		parts = append(parts, words.Count(c.Warnings, "warning"))
 	}
 	if len(parts) == 0 {
 		return ""

@@ -19,6 +19,8 @@ const (
 	briefMessage = 120
 	messageBytes = 22 << 20
 	nameBytes    = 12 << 20
+	// maxHeld bounds the output that is kept for tests whose result is still to come.
+	maxHeld = 8 << 20
 )
 
 // grade says when a finding counts as a failure.

@@ -2,14 +2,12 @@ package digest
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/record"
 )
-
-// maxHeld bounds the output that is kept for tests whose result is still to come.
-const maxHeld = 8 << 20
 
 // goPackage follows the tests of one Go package, whose name comes only at its end.
 type goPackage struct {
@@ -92,7 +90,7 @@ func (p *goPackage) announce(event, name string) {
 }
 
 // ancestors yields the names that could be a subtest's parents; its own name may hold slashes too.
-func ancestors(name string) func(yield func(string) bool) {
+func ancestors(name string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for i := strings.LastIndexByte(name, '/'); i > 0 && yield(name[:i]); {
 			i = strings.LastIndexByte(name[:i], '/')

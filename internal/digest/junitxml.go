@@ -1,7 +1,6 @@
 package digest
 
 import (
-	"cmp"
 	"encoding/xml"
 	"errors"
 	"io"
@@ -115,34 +114,4 @@ func (c junitCase) record(r *recorder) record.Status {
 	}
 	r.test(id, record.Fail)
 	return record.Fail
-}
-
-// describeTrace finds the message and the place in the text of a report's failure, whichever language wrote it.
-func describeTrace(f *findings, class, text, summary string) record.Failure {
-	var (
-		java   = javaTrace{class: class}
-		python pytestTrace
-		js     jsError
-	)
-	for line := range strings.SplitSeq(text, "\n") {
-		line = shorten(line, maxLine)
-		java.line(f, line)
-		python.line(f, line)
-		js.line(f, line)
-	}
-	var message string
-	var at place
-	switch {
-	case java.inStack:
-		message, at = java.text.String(), java.at
-	case !python.errors.empty() || python.native.open:
-		message = python.message()
-		at = python.at
-	default:
-		message, at = js.text.String(), cmp.Or(js.at, f.locate(js.text.String()))
-		if first, _, _ := strings.Cut(summary, "\n"); !strings.Contains(text, first) && first != "Failed" {
-			message = summary + "\n" + message
-		}
-	}
-	return record.Failure{File: at.file, Line: at.line, Message: cmp.Or(strings.TrimSpace(message), summary, "failed")}
 }

@@ -153,25 +153,3 @@ func (p *paths) goPackageDir(importPath string) string {
 	}
 	return ""
 }
-
-// place is a line of a file.
-type place struct {
-	file string
-	line int
-}
-
-// file resolves a path that the stream's program printed.
-func (f *findings) file(printed string) string { return f.scope.paths.resolve(f.dir, printed) }
-
-// frame resolves a stack frame, and reports whether it lies in the project's own code.
-func (f *findings) frame(printed, line string) (place, bool) {
-	if hasAnyPrefix(printed, "node:", "<", "internal/modules/") {
-		return place{}, false
-	}
-	file := f.file(printed)
-	if isAbsolute(file) || strings.HasPrefix(file, "../") || file == "_testmain.go" ||
-		containsAny("/"+file, "/node_modules/", "/site-packages/", "/dist-packages/", "/vendor/") {
-		return place{}, false
-	}
-	return place{file, number(line)}, true
-}

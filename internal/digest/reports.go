@@ -120,3 +120,13 @@ func (f *findings) keepLargerCounts(told *findings) {
 		smaller.signs[i].counts, smaller.signs[i].failed = nil, s.failed || s.counts != nil && s.counts.Failed > 0
 	}
 }
+
+// lint records a diagnostic of a structured report.
+func (r *recorder) lint(isError bool, at place, message string) {
+	g := warning
+	if isError {
+		g = firm
+	}
+	message = cmp.Or(strings.TrimSpace(cleanText(message)), "failed")
+	r.report(g, record.Failure{Kind: record.LintFailure, File: r.file(cleanText(at.file)), Line: at.line, Message: message})
+}

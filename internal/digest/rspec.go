@@ -15,7 +15,7 @@ type rspec struct {
 
 	tree    outline
 	fresh   bool // the tree's last heading has nothing below it yet
-	blank   bool // the last line was
+	blank   bool // the last line was blank
 	held    []record.Test
 	size    int
 	section string

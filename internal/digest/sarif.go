@@ -58,13 +58,3 @@ func (run sarifRun) record(r *recorder) {
 		r.lint(level == "error", at, result.RuleID+" "+result.Message.Text)
 	}
 }
-
-// lint records a diagnostic of a structured report.
-func (r *recorder) lint(isError bool, at place, message string) {
-	g := warning
-	if isError {
-		g = firm
-	}
-	message = cmp.Or(strings.TrimSpace(cleanText(message)), "failed")
-	r.report(g, record.Failure{Kind: record.LintFailure, File: r.file(cleanText(at.file)), Line: at.line, Message: message})
-}

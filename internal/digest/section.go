@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/record"
+	"github.com/tillgreen/tillgreen/internal/words"
 )
 
 // messageSizes are the ever shorter forms of a message that are tried before a failure is left out.
@@ -154,7 +155,7 @@ func label(f *record.Failure) string {
 
 func where(f record.Failure) string {
 	if f.File != "" && f.Line > 0 {
-		return fmt.Sprintf("%s:%d", f.File, f.Line)
+		return words.Place(f.File, f.Line)
 	}
 	return cmp.Or(f.File, f.Suite)
 }

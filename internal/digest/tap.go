@@ -6,6 +6,7 @@ import (
 
 	"github.com/tillgreen/tillgreen/internal/lazy"
 	"github.com/tillgreen/tillgreen/internal/record"
+	"github.com/tillgreen/tillgreen/internal/words"
 )
 
 // tap reads the Test Anything Protocol, as node:test, tape, bats, Perl and TAP reporters print it.
@@ -155,17 +156,6 @@ func (t *tap) closePoint() {
 	}
 }
 
-func countOne(counts *record.Counts, status record.Status) {
-	switch status {
-	case record.Pass:
-		counts.Passed++
-	case record.Fail:
-		counts.Failed++
-	default:
-		counts.Skipped++
-	}
-}
-
 func (t *tap) end() {
 	t.closePoint()
 	if t.stated == nil {
@@ -173,7 +163,7 @@ func (t *tap) end() {
 	}
 	n := t.stated
 	if t.hasPlan && t.seen < t.planned && n["tests"] == 0 {
-		t.fail(record.Failure{Kind: record.OtherFailure, Message: "planned " + plural(t.planned, "test") + ", but ran " + plural(t.seen, "test")})
+		t.fail(record.Failure{Kind: record.OtherFailure, Message: "planned " + words.Count(t.planned, "test") + ", but ran " + words.Count(t.seen, "test")})
 		t.note(sign{cutShort: true})
 	}
 	switch _, stated := n["pass"]; {

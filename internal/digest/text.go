@@ -1,7 +1,6 @@
 package digest
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -10,53 +9,6 @@ import (
 
 	"github.com/tillgreen/tillgreen/internal/lazy"
 )
-
-const (
-	blockHead      = 40
-	blockTail      = 20
-	maxMessageLine = 1000
-)
-
-// block collects the lines of one message. Of a long one it keeps the start and the end.
-type block struct {
-	head, tail []string
-	dropped    int
-}
-
-func (b *block) add(line string) {
-	line = shorten(strings.TrimRight(line, " \t"), maxMessageLine)
-	switch {
-	case line == "":
-	case len(b.head) < blockHead:
-		b.head = append(b.head, line)
-	case len(b.tail) < blockTail:
-		b.tail = append(b.tail, line)
-	default:
-		b.tail = append(b.tail[1:], line)
-		b.dropped++
-	}
-}
-
-func (b *block) empty() bool { return len(b.head) == 0 }
-
-func (b *block) lines() []string {
-	if b.dropped == 0 {
-		return slices.Concat(b.head, b.tail)
-	}
-	gap := b.tail[0][:indentOf(b.tail[0])] + leftOut(b.dropped)
-	return slices.Concat(b.head, []string{gap}, b.tail)
-}
-
-func (b *block) String() string { return dedent(b.lines()) }
-
-func leftOut(lines int) string { return "[… " + plural(lines, "line") + " left out]" }
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
 
 // dedent joins lines without the indentation that they share.
 func dedent(lines []string) string {
@@ -157,54 +109,6 @@ func matchIf(likely bool, pattern *lazy.Regexp, line string) []string {
 		return nil
 	}
 	return pattern.FindStringSubmatch(line)
-}
-
-var (
-	numberThenWord = lazy.Compile(`(?P<n>\d+) (?P<word>[A-Za-z]+)`)
-	wordThenNumber = lazy.Compile(`(?P<word>[A-Za-z][A-Za-z ]*)[:=] ?(?P<n>\d+)`)
-)
-
-// tally reads a line of totals, such as "3 passed, 1 failed", into numbers by lower-case word.
-func tally(pattern *lazy.Regexp, line string) map[string]int {
-	totals := map[string]int{}
-	for _, m := range pattern.FindAllStringSubmatch(line, 20) {
-		totals[strings.ToLower(m[pattern.SubexpIndex("word")])] += number(m[pattern.SubexpIndex("n")])
-	}
-	return totals
-}
-
-// nameSeparator joins a test's name to those of its enclosing groups.
-const nameSeparator = " › "
-
-// outline tracks the headings of an indented tree of tests.
-type outline []heading
-
-type heading struct {
-	indent int
-	title  string
-}
-
-func (o *outline) enter(indent int, title string) {
-	o.leave(indent)
-	if len(*o) < 32 {
-		*o = append(*o, heading{indent, title})
-	}
-}
-
-func (o *outline) leave(indent int) {
-	for len(*o) > 0 && (*o)[len(*o)-1].indent >= indent {
-		*o = (*o)[:len(*o)-1]
-	}
-}
-
-// path returns the full name of a test at this depth.
-func (o *outline) path(indent int, title, separator string) string {
-	o.leave(indent)
-	var name strings.Builder
-	for _, h := range *o {
-		name.WriteString(h.title + separator)
-	}
-	return name.String() + title
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

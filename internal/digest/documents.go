@@ -14,6 +14,9 @@ type documents struct {
 	text []byte
 	// closing ends the open document: a line of JSON, or an XML tag. It is beforeRoot while the tag is not known.
 	closing string
+	// offer gives a line to all formats. While it does, givingBack is set.
+	offer      func(line string) bool
+	givingBack bool
 }
 
 const (
@@ -29,8 +32,12 @@ var (
 
 func (d *documents) line(line string) bool {
 	switch {
+	case d.givingBack:
+		return false
 	case d.closing != "" && d.continues(line):
 		return d.add(line)
+	case d.giveBack():
+		return d.offer(line)
 	case line == "{" || line == "[":
 		d.text, d.closing = append(d.text[:0], line...), map[string]string{"{": "}", "[": "]"}[line]
 		return true
@@ -55,7 +62,7 @@ func (d *documents) add(line string) bool {
 	return !d.closes(line) || d.readOpen()
 }
 
-// findRoot lets go of any XML but a JUnit report, or the wait for its closing tag would swallow the rest of the log.
+// findRoot lets go of any XML but a JUnit report, so that a report which follows it is still read.
 func (d *documents) findRoot(line string) bool {
 	head := string(d.text[:min(len(d.text), maxProlog)])
 	rest := head[len(xmlProlog.FindString(head)):]
@@ -94,6 +101,19 @@ func (d *documents) read(text []byte) bool {
 	} else {
 		d.absorb(told.findings)
 	}
+	return true
+}
+
+// giveBack lets the other formats read an XML report that never closed, since the log went on somewhere within it.
+func (d *documents) giveBack() bool {
+	if !strings.HasPrefix(d.closing, "<") {
+		return false
+	}
+	d.closing, d.givingBack = "", true
+	for line := range bytes.Lines(d.text) {
+		d.offer(string(line[:len(line)-1]))
+	}
+	d.givingBack = false
 	return true
 }
 

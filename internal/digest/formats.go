@@ -10,7 +10,7 @@ type format interface {
 }
 
 // newFormats lists the formats. The more particular come first.
-func newFormats(found *findings) []format {
+func newFormats(found *findings, printed *documents) []format {
 	pen := func() *recorder { return &recorder{findings: found} }
 	return []format{
 		&goJSON{recorder: pen()},
@@ -28,7 +28,7 @@ func newFormats(found *findings) []format {
 		&phpunit{recorder: pen()},
 		&mocha{recorder: pen()},
 		&rspec{recorder: pen()},
-		&documents{recorder: pen()},
+		printed,
 		&rustc{recorder: pen()},
 		&eslint{recorder: pen()},
 		&biome{recorder: pen()},

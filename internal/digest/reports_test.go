@@ -60,6 +60,7 @@ func TestOtherXMLInALogHidesNothing(t *testing.T) {
 	for _, printed := range []string{
 		declaration + "\n", declaration + "<feed/>\n", declaration + "\n<!-- a feed -->\n<feed>\n</feed>\n",
 		"<testsuites/>\n", declaration + "\n" + `<testsuite name="a" tests="0" />` + "\n",
+		"<testsuite>\n<testcase name=\"cut\n", "<testsuite>\n" + strings.Repeat("<!-- more than a report may hold -->\n", 150_000),
 	} {
 		got := read(t, printed+"--- FAIL: TestFeed (0.00s)\n    feed_test.go:9: no title\nFAIL\nFAIL\tx\t0.1s\n", digest.Options{})
 		if len(got.Failures) != 1 || got.Failures[0].Name != "TestFeed" {

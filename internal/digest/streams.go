@@ -12,13 +12,15 @@ const maxStreams = 256
 type stream struct {
 	found   *findings
 	formats []format
+	printed *documents
 	// current claimed a line last. It sees each line first, so that it can end what it has open.
 	current format
 }
 
 func newStream(shared *scope, dir string) *stream {
 	s := &stream{found: &findings{scope: shared, dir: dir}}
-	s.formats = newFormats(s.found)
+	s.printed = &documents{recorder: &recorder{findings: s.found}, offer: s.line}
+	s.formats = newFormats(s.found, s.printed)
 	return s
 }
 
@@ -125,6 +127,7 @@ func (s *streams) open(prefix, dir string) *stream {
 // end closes what the formats have open, and returns the findings of all streams.
 func (s *streams) end() *findings {
 	for _, one := range s.all {
+		one.printed.giveBack()
 		for _, f := range one.formats {
 			f.end()
 		}

@@ -167,3 +167,19 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 		return nil
 	})
 }
+
+func TestTheDemoPrintsWhatTheReadmeShows(t *testing.T) {
+	t.Parallel()
+	times := regexp.MustCompile(`\d\d:\d\d:\d\d|\([\d.]+s\)`)
+	printed := times.ReplaceAllString(testenv.Sh(t, t.TempDir(), testenv.New(t), "'"+testenv.Binary(t)+"' demo 2>&1"), "")
+	eachPage(t, "(?s)From the demo.*?```text\n(.*?)```", func(_, shown string) error {
+		for line := range strings.Lines(times.ReplaceAllString(shown, "")) {
+			_, rest, found := strings.Cut(printed, strings.TrimSuffix(line, "…\n"))
+			if !found {
+				return fmt.Errorf("%q does not follow in\n%s", line, printed)
+			}
+			printed = rest
+		}
+		return nil
+	})
+}

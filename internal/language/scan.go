@@ -40,16 +40,6 @@ func Scan(path string, before, after []byte) []Finding {
 	return current.findings(found)
 }
 
-// Suppressions lists all the suppressions in a file.
-func Suppressions(path string, content []byte) []Finding {
-	lang := languageOf(path)
-	if lang == nil {
-		return nil
-	}
-	s := read(lang, content)
-	return s.findings(s.findSuppressions())
-}
-
 // sighting is a finding before it is known to be new.
 type sighting struct {
 	line  int

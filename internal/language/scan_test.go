@@ -70,9 +70,6 @@ func TestScan(t *testing.T) {
 		if moved := Scan(c.path, content, fromWindows(append([]byte("\n\n"), content...))); len(moved) > 0 {
 			t.Errorf("%s is new after a move: %+v", content, moved)
 		}
-		if all := Suppressions(c.path, content); (len(all) > 0) != (c.want == Suppression) {
-			t.Errorf("%s: the suppressions are %+v", content, all)
-		}
 	}
 }
 

@@ -114,7 +114,8 @@ func TestHeadline(t *testing.T) {
 		"pytest-xdist-noisy":         "assert 399 == 400",
 		"pytest-collection-syntax":   "SyntaxError: expected ':'",
 		"jest-noisy-colour-spaces":   "expect(received).toHaveLength(expected): expected 3, got 2",
-		"cargo-test":                 "assertion `left == right` failed: expected 12, got 7",
+		"cargo-test":                 "assertion `left == right` failed: left 7, right 12",
+		"pytest-doctest":             "1 + 1 # M1: expected 3, got 2",
 		"py-script-traceback":        "NameError: name 'missing' is not defined",
 	} {
 		if got := digest.Headline(load(t, name).read(t).Failures[0]); got != want {

@@ -8,7 +8,11 @@ import (
 	"github.com/tillgreen/tillgreen/internal/record"
 )
 
-var exceptionLine = lazy.Compile(`^[\w.:]*(?:Error|Exception)\b[^:]*: `)
+var (
+	exceptionLine = lazy.Compile(`^[\w.:]*(?:Error|Exception)\b[^:]*: `)
+	// doctestExample is an example among the numbered lines that pytest shows of a page.
+	doctestExample = lazy.Compile(`^\d+ +>>> `)
+)
 
 // Headline returns the most telling line of a failure's message.
 func Headline(f record.Failure) string {
@@ -22,12 +26,17 @@ func Headline(f record.Failure) string {
 	if strings.HasPrefix(best, "E  ") {
 		best = unindent(best[1:])
 	}
-	best = goLogLine.ReplaceAllString(best, "")
+	best = doctestExample.ReplaceAllString(goLogLine.ReplaceAllString(best, ""), "")
 	// Some tools put only the kind of assertion on the first line, and the values below it.
 	if f.Expected != "" && f.Actual != "" && (!strings.Contains(best, f.Actual) || !strings.Contains(best, f.Expected)) &&
 		!strings.Contains(f.Expected+f.Actual, "\n") && f.Kind == record.TestFailure && !strings.Contains(best, "expected ") {
 		best, _, _ = strings.Cut(best, " // ")
-		best = fmt.Sprintf("%s: expected %s, got %s", strings.TrimRight(best, ":."), f.Expected, f.Actual)
+		values := "expected " + f.Expected + ", got " + f.Actual
+		// In Rust, either side may be the expected one.
+		if strings.Contains(f.Message, "left: "+f.Actual+"\n") {
+			values = "left " + f.Actual + ", right " + f.Expected
+		}
+		best = strings.TrimRight(best, ":.") + ": " + values
 	}
 	return shorten(strings.Join(strings.Fields(best), " "), 240)
 }
@@ -45,6 +54,8 @@ func tellingness(line string, f record.Failure) int {
 	case hasAnyPrefix(line, "E  ", "panic: ", "Error: ") || exceptionLine.MatchString(line):
 		return 4
 	case f.Line > 0 && goLogLine.MatchString(line) && strings.Contains(line, fmt.Sprintf(".go:%d: ", f.Line)):
+		return 3
+	case doctestExample.MatchString(line) && strings.HasPrefix(line, fmt.Sprintf("%03d ", f.Line)):
 		return 3
 	case f.Kind == record.OtherFailure && isAlarming(line):
 		return 2

@@ -63,7 +63,7 @@ func (s *Setup) OpenLanding(ctx context.Context, id, title string, observer loop
 		return nil, err
 	}
 	if err := l.open(ctx); err != nil {
-		return nil, errors.Join(err, l.leave(ctx))
+		return nil, errors.Join(err, l.leave())
 	}
 	return l, nil
 }
@@ -165,7 +165,7 @@ func (s *Setup) Differs(ctx context.Context, batch string) bool {
 
 // Close records how the batch ended, and removes the worktree.
 func (l *Landing) Close(ctx context.Context, ending record.Ending) error {
-	return cmp.Or(l.end(context.WithoutCancel(ctx), ending), l.leave(ctx))
+	return cmp.Or(l.end(context.WithoutCancel(ctx), ending), l.leave())
 }
 
 func (l *Landing) end(ctx context.Context, ending record.Ending) (err error) {
@@ -191,7 +191,7 @@ func (l *Landing) saveDiff(ctx context.Context, name, fromID, toID string) ([]re
 	return changes, cmp.Or(err, masked.Close(), file.Close())
 }
 
-func (l *Landing) leave(ctx context.Context) (err error) {
+func (l *Landing) leave() (err error) {
 	if l.store != nil {
 		err = l.store.Close()
 	}

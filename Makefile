@@ -26,10 +26,14 @@ e2e: tools
 	go test -tags e2e -timeout 15m ./e2e/... ./bench ./internal/agent/wholefile
 	go -C fleet test -tags e2e ./...
 
+# The packages that differ between systems.
+PLATFORM := ./internal/disk ./internal/proc/... ./internal/terminal
 vet:
 	go build -o /dev/null .
 	go vet -tags e2e ./...
 	go -C fleet vet -tags e2e ./...
+	GOOS=darwin go vet $(PLATFORM)
+	GOOS=windows go vet $(PLATFORM)
 
 lint: $(LINT)
 	$(LINT) run
@@ -48,8 +52,9 @@ release:
 release-test:
 	ONLY_AMD64=1 $(MAKE) release
 	go test -tags e2e -count 1 ./packaging/...
-	CGO_ENABLED=0 GOOS=darwin go vet -trimpath -tags e2e ./...
-	CGO_ENABLED=0 GOOS=windows go vet -trimpath -tags e2e ./...
+	for system in darwin windows; do for module in . fleet; do \
+		CGO_ENABLED=0 GOOS=$$system go -C $$module vet -trimpath -tags e2e ./... || exit; \
+	done; done
 
 tools: $(TOOLS)/js/installed $(TOOLS)/agents/installed $(TOOLS)/py/installed $(TOOLS)/m2/installed $(ACTIONLINT) $(TEMPORAL)
 

@@ -1,4 +1,4 @@
-//go:build e2e
+//go:build e2e && unix
 
 // Package e2e runs the real tillgreen-fleet against a real Temporal server on loopback.
 package e2e

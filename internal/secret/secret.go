@@ -82,6 +82,10 @@ func (s *scrubber) Write(p []byte) (int, error) {
 		return s.out.Write(p)
 	}
 	s.held = append(s.held, p...)
+	// A whole key at the end may yet turn out to be part of a longer one, whose rest would then show.
+	if end := string(s.held[len(s.held)-s.openEnd():]); s.keys.Scrub(end) != end {
+		return len(p), nil
+	}
 	for _, value := range s.keys.values {
 		if bytes.Contains(s.held, []byte(value)) {
 			s.held = bytes.ReplaceAll(s.held, []byte(value), []byte(Mask))
@@ -109,7 +113,7 @@ func (s *scrubber) openEnd() int {
 }
 
 func (s *scrubber) Close() error {
-	_, err := s.out.Write(s.held)
+	_, err := io.WriteString(s.out, s.keys.Scrub(string(s.held)))
 	s.held = nil
 	return err
 }

@@ -10,16 +10,22 @@ import (
 )
 
 func TestAKeyIsMaskedWhereverTheStreamSplits(t *testing.T) {
-	keys := secret.Find([]string{"KEY=sk-sk-12345678", "SHORT=none", "OTHER=not-a-model-key"}, []string{"KEY", "SHORT"})
-	const text = "sk-sk-sk-12345678 none not-a-model-key sk-sk-123"
-	want := "sk-" + secret.Mask + " none not-a-model-key sk-sk-123"
-	for split := range text {
-		var out strings.Builder
-		writer := keys.Writer(&out)
-		_, _ = io.WriteString(writer, text[:split])
-		_, _ = io.WriteString(writer, text[split:])
-		if err := writer.Close(); err != nil || out.String() != want {
-			t.Fatalf("split at %d: %q, %v", split, out.String(), err)
+	env := []string{"KEY=sk-sk-12345678", "SHORT=none", "OTHER=not-a-model-key"}
+	keys := secret.Find(env, []string{"KEY", "SHORT"}, "sk-sk-12345678-more", "user:sk-sk-12345678@host")
+	for text, want := range map[string]string{
+		"sk-sk-sk-12345678 none not-a-model-key sk-sk-123": "sk-# none not-a-model-key sk-sk-123",
+		"sk-sk-12345678-more user:sk-sk-12345678@host.":    "# #.",
+		"sk-sk-12345678 sk-sk-12345678-mo":                 "# #-mo",
+	} {
+		want = strings.ReplaceAll(want, "#", secret.Mask)
+		for split := range text {
+			var out strings.Builder
+			writer := keys.Writer(&out)
+			_, _ = io.WriteString(writer, text[:split])
+			_, _ = io.WriteString(writer, text[split:])
+			if err := writer.Close(); err != nil || out.String() != want {
+				t.Fatalf("%q split at %d: %q, %v", text, split, out.String(), err)
+			}
 		}
 	}
 }

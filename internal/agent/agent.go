@@ -27,9 +27,11 @@ type Request struct {
 	Prompt     string
 	PromptFile string // holds Prompt
 	Dir        string // the project folder
-	RunDir     string // the run's folder; an agent may read the logs in it
-	Round      int    // from 1
-	Rules      policy.Rules
+	// Original is the person's own project folder, if Dir is a copy of it. What they have granted to that folder holds for the copy.
+	Original string
+	RunDir   string // the run's folder; an agent may read the logs in it
+	Round    int    // from 1
+	Rules    policy.Rules
 	// Role is empty for the builder.
 	Role string
 	// ReadOnly asks for a turn that can read the project, and neither write to it nor run commands that do.

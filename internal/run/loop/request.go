@@ -59,6 +59,9 @@ func (t agentTurn) requestIn(dir, text string, tree *snapshot.Snapshot) (request
 			plan.Events(events.Acted{Event: event})
 		},
 	}
+	if original := plan.Workspace.Main; original != nil {
+		request.Original = original.Dir
+	}
 	if brakes := plan.Config.Brakes; brakes.CostUSD > 0 {
 		request.Left.CostUSD = brakes.CostUSD - run.Usage().Cost()
 	}

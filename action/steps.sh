@@ -47,7 +47,7 @@ run() {
         skip "the commit is tillgreen's own"
     fi
 
-    local args=(run --json)
+    local args=(run --json --set=worktree.in_place=true)
     add_args
     # Through these files, a check or the agent could change the step that has the token.
     export -n GITHUB_ENV GITHUB_PATH GITHUB_OUTPUT GITHUB_STATE GH_TOKEN GITHUB_TOKEN ARGS HEAD_REPOSITORY PULL_REQUEST

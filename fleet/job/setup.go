@@ -30,6 +30,7 @@ func (c *clone) prepare(ctx context.Context, on branchLog) (*app.Setup, error) {
 func (c *clone) resolve(ctx context.Context, on branchLog) (*app.Setup, error) {
 	options := c.worker.options
 	options.Dir = c.dir
+	options.InPlace = true
 	options.Task = c.Task.Text
 	options.Delivery = model.Delivery{Commit: model.CommitResult}
 	if !on.project {

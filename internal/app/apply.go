@@ -1,21 +1,20 @@
 package app
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
+	"path/filepath"
 
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/run/history"
 	"github.com/tillgreen/tillgreen/internal/run/loop"
+	"github.com/tillgreen/tillgreen/internal/sys/words"
 	"github.com/tillgreen/tillgreen/internal/tree/snapshot"
-	"github.com/tillgreen/tillgreen/internal/tree/workspace"
 )
 
-// Apply brings a worktree run's result into the person's tree, and keeps what has been edited there.
-func (r *Records) Apply(ctx context.Context, name string, how loop.Undoing) (history.UndoResult, error) {
+// Apply brings the result of a run in a copy into the person's tree, and keeps what has been edited there.
+// A green is first proved on that tree, unless the person has said what becomes of conflicts.
+func (r *Records) Apply(ctx context.Context, name string, how loop.Applying) (history.UndoResult, error) {
 	own, run, lock, err := r.hold(ctx, name)
 	if err != nil {
 		return history.UndoResult{}, err
@@ -25,119 +24,88 @@ func (r *Records) Apply(ctx context.Context, name string, how loop.Undoing) (his
 		err := fmt.Errorf("run %s worked in this tree, so there is nothing to bring in; `tillgreen runs` lists the others", run.ID)
 		return history.UndoResult{}, model.Because(model.BadUsage, err)
 	}
-	if outcome := run.End.Reason.Outcome(); outcome != model.Green {
-		r.observer.Note(fmt.Sprintf("run %s is %s, so these changes are not proved", run.ID, outcome))
+	home, err := r.setupOf(run)
+	if err != nil {
+		return history.UndoResult{}, err
 	}
 	for _, note := range run.End.Notes {
 		r.observer.Note(note)
 	}
-	result, run, err := r.transfer(ctx, run, run.End.Snapshot, how)
+	outcome := run.End.Reason.Outcome()
+	if outcome != model.Green {
+		r.observer.Note(fmt.Sprintf("run %s is %s, so these changes are not proved", run.ID, outcome))
+	}
+	moved := false
+	how.Moved = func([]string) (bool, string) {
+		moved = outcome == model.Green && !how.Force && !how.KeepMine && !how.Markers
+		return moved, ""
+	}
+	run, result, err := applyNow(ctx, home, r, how, run.ID)
+	if err == nil && moved {
+		// The trial has a copy and a lock of its own, since the run's may be kept for it.
+		if err := proveApplied(ctx, home, run, r); err != nil {
+			return result, err
+		}
+		how.Moved = nil
+		run, result, err = applyNow(ctx, home, r, how, run.ID)
+	}
 	if err == nil && !result.Refused {
-		leaveWorktree(ctx, own, run)
+		freeIfDelivered(ctx, own, run)
 	}
 	return result, err
 }
 
-// unapply is undo for a worktree run, which has touched the person's tree only if it was applied.
-func (r *Records) unapply(ctx context.Context, run history.Run, how loop.Undoing) (history.UndoResult, error) {
-	if how.To != nil {
-		err := errors.New("--to is for a run that worked in this tree; `tillgreen diff --round N` gives a worktree run's rounds")
-		return history.UndoResult{}, model.Because(model.BadUsage, err)
-	}
-	wanted := ""
-	if how.Redo {
-		wanted = run.End.Snapshot
-	}
-	result, _, err := r.transfer(ctx, run, wanted, how)
-	result.Redo = how.Redo
-	return result, err
-}
-
-// transfer makes the person's tree hold one of a run's snapshots in place of the one that it holds. "" stands for none.
-func (r *Records) transfer(ctx context.Context, run history.Run, wanted string, how loop.Undoing) (history.UndoResult, history.Run, error) {
-	result := history.UndoResult{Run: run.ID, Changed: []string{}, Conflicts: []string{}, Notes: []string{}}
+func applyNow(ctx context.Context, home *Setup, r *Records, how loop.Applying, id string) (history.Run, history.UndoResult, error) {
 	lock, err := r.lock(ctx)
 	if err != nil {
-		return result, run, err
+		return history.Run{}, history.UndoResult{}, err
 	}
 	defer lock.Close()
-	store, err := r.Workspace.At(run.Project).Snapshots().Beside(run.ID)
-	if err != nil {
-		return result, run, err
-	}
-	defer store.Close()
-	private := r.Workspace.Private(run.ID)
-	if err := finishTransfer(ctx, store, run, private, &result); err != nil {
-		return result, run, err
-	}
-	now, err := store.Take(ctx, "before an apply")
-	if err != nil {
-		return result, run, err
-	}
-	target, conflicts, err := transferred(ctx, store, run, now, wanted, how.Force)
-	result.Conflicts = append(result.Conflicts, conflicts...)
-	result.Refused = len(conflicts) > 0 && !how.Force && !how.KeepMine
-	if err != nil || result.Refused || held(run) == wanted {
-		return result, run, err
-	}
-	if err := private.Mark(transferring, true); err != nil {
-		return result, run, err
-	}
-	if run, err = r.append(run, history.Entry{Applied: &history.Applied{Result: wanted, Before: now.ID, After: target.ID}}); err != nil {
-		return result, run, err
-	}
-	err = finishTransfer(ctx, store, run, private, &result)
-	return result, run, err
+	return loop.Apply(ctx, home.plan(id, lock, r.observer), id, how)
 }
 
-// transferring marks a run whose last Applied may not have reached every file.
-const transferring = "transferring"
-
-func finishTransfer(ctx context.Context, store *snapshot.Store, run history.Run, private workspace.Private, result *history.UndoResult) error {
-	if !private.Marked(transferring) || len(run.Applied) == 0 {
-		return nil
-	}
-	last := run.Applied[len(run.Applied)-1]
-	paths, notes, err := store.Redo(ctx, last.Before, last.After, nil)
+// proveApplied verifies a result on a copy of the person's tree as it is now. A conflict is left for the apply to name.
+func proveApplied(ctx context.Context, home *Setup, run history.Run, r *Records) error {
+	place, err := newWorkplace(ctx, home, "apply-"+run.ID, r.observer)
 	if err != nil {
 		return err
 	}
-	result.Changed = paths
-	result.Notes = append(result.Notes, notes...)
-	return private.Mark(transferring, false)
-}
-
-func held(run history.Run) string {
-	if len(run.Applied) == 0 {
-		return ""
+	defer place.close()
+	if err := place.fill(ctx, base{}, true); err != nil {
+		return err
 	}
-	return run.Applied[len(run.Applied)-1].Result
-}
-
-func transferred(ctx context.Context, store *snapshot.Store, run history.Run, now *snapshot.Snapshot, wanted string, insist bool) (*snapshot.Snapshot, []string, error) {
-	steps := [][2]string{{cmp.Or(held(run), run.Snapshot), wanted}}
-	if wanted == "" {
-		// Only what each apply really did is taken back: the person may have made some of the same changes.
-		steps = nil
-		for i := len(run.Applied) - 1; i >= 0 && run.Applied[i].Result != ""; i-- {
-			steps = append(steps, [2]string{run.Applied[i].After, run.Applied[i].Before})
-		}
+	store, err := place.tree.Snapshots().Beside(run.ID)
+	if err != nil {
+		return err
 	}
-	outputs := run.Outputs()
-	var all []string
-	for _, step := range steps {
-		from, err := store.Load(ctx, step[0])
-		to, otherErr := store.Load(ctx, step[1])
-		if err := cmp.Or(err, otherErr); err != nil {
-			return nil, nil, err
-		}
-		var conflicts []string
-		isWork := func(file string) bool { return !slices.Contains(outputs, file) }
-		now, conflicts, err = store.Merge(ctx, snapshot.MergeOptions{Onto: now, From: from, To: to, Force: insist, Only: isWork})
-		all = append(all, conflicts...)
-		if err != nil {
-			return nil, nil, err
-		}
+	defer store.Close()
+	onto, err := store.Take(ctx, "the person's tree")
+	if err != nil {
+		return err
 	}
-	return now, all, nil
+	merged, conflicts, err := mergeRun(ctx, store, onto.ID, run, run.End.Result())
+	if err != nil || len(conflicts) > 0 || len(snapshot.Diff(onto, merged)) == 0 {
+		return err
+	}
+	trial := mergeTrial{
+		run: run, onto: onto.ID, logDir: filepath.Join(home.Workspace.Runs().Dir(run.ID), "merged"),
+		verifier: place.here.verifier(run.ID, place.lock, r.observer), workdir: workdirOf(place.tree, store),
+	}
+	if trial.known, err = trial.verifier.Try(ctx, trial.workdir, onto, trial.logDir, "baseline"); err != nil {
+		return err
+	}
+	var theirs []model.Probe
+	if trial.tolerated, theirs = loop.Excuse(run, trial.known); len(theirs) > 0 {
+		trial.run.Goal.Tolerant = true
+		r.observer.Note("your own edits make these fail, with or without the run's: " + words.Line(words.List(theirs, 5), 300))
+	}
+	if err := restoreAll(ctx, store, merged.ID); err != nil {
+		return err
+	}
+	_, objection, err := trial.verify(ctx)
+	if err == nil && objection != "" {
+		err = model.Because(model.NotLanded, fmt.Errorf("nothing was touched, since run %s does not hold together with your later edits. %s\n"+
+			"To bring it in all the same: tillgreen apply %[1]s --force", run.ID, objection))
+	}
+	return err
 }

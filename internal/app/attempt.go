@@ -1,15 +1,14 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/config"
-	"github.com/tillgreen/tillgreen/internal/integrate/notify"
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/queue/budget"
 	"github.com/tillgreen/tillgreen/internal/run/events"
@@ -34,19 +33,19 @@ type Attempt struct {
 // Group is what runs that work side by side have in common. Whoever starts them delivers and announces the result.
 type Group struct {
 	Pool *budget.Pool
-	// from, if set, is what their worktrees start from in place of the person's tree.
-	from *landed
+	// from, if set, is what their copies start from in place of the person's tree.
+	from base
 }
 
 // Attempt returns a new run of the job, on its own.
 func (s *Setup) Attempt() *Attempt { return &Attempt{ID: journal.NewID(), Setup: s} }
 
-// Attempts returns a run of the job for each id, in worktrees. In a race, the agents take turns.
+// Attempts returns a run of the job for each id, in copies. In a race, the agents take turns.
 func (g Group) Attempts(s *Setup, ids ...string) []*Attempt {
 	attempts := make([]*Attempt, len(ids))
 	for i, id := range ids {
 		job := s.Job
-		job.Delivery.Apply = !job.Worktree
+		job.Delivery.Apply = job.Delivery.Apply || !job.Worktree
 		job.Worktree = true
 		if agents := job.Config.Agents; job.Race.Attempts > 0 && len(agents) > 0 {
 			job.Config.Agents = []string{agents[i%len(agents)]}
@@ -86,50 +85,36 @@ func (a *Attempt) Work(ctx context.Context, send events.Sink) (view.Report, erro
 	return a.Run(ctx, agents, send)
 }
 
-// Run takes the tree's lock and runs the loop with these agents.
+// Run makes the run's workplace ready, and runs the loop with these agents.
 func (a *Attempt) Run(ctx context.Context, agents loop.Builders, send events.Sink) (view.Report, error) {
-	send, stop := a.Setup.notifying(ctx, send, a.group == nil)
-	defer stop()
 	if err := checkDelivery(ctx, a.Setup, a.ID); err != nil {
 		return view.Report{}, err
 	}
-	here, lock, err := a.enter(ctx, send)
-	if err != nil {
-		return view.Report{}, err
-	}
-	defer lock.Close()
-	plan, agents, err := a.wire(ctx, here, lock, agents, send)
-	if err != nil {
-		return view.Report{}, err
-	}
-	result, err := loop.Run(ctx, plan, agents)
-	if err != nil {
-		return view.Report{}, err
-	}
-	return a.conclude(ctx, here, result, send)
+	return a.announcing(ctx, send, false, func(send events.Sink) (view.Report, error) {
+		place, err := newWorkplace(ctx, a.Setup, a.ID, send)
+		if err != nil {
+			return view.Report{}, err
+		}
+		defer place.close()
+		if a.Setup.Worktree {
+			if err := place.fill(ctx, cmp.Or(a.group, &Group{}).from, true); err != nil {
+				return view.Report{}, err
+			}
+		}
+		result, err := a.inLoop(ctx, place, agents, func(plan loop.Plan, agents loop.Builders) (loop.Result, error) { return loop.Run(ctx, plan, agents) })
+		if err != nil {
+			return view.Report{}, err
+		}
+		return a.conclude(ctx, place, result, 0)
+	})
 }
 
-// enter returns the job where the run works, and that tree's lock.
-func (a *Attempt) enter(ctx context.Context, send events.Sink) (*Setup, *os.File, error) {
-	if !a.Setup.Worktree {
-		lock, err := a.Setup.records(send).lock(ctx)
-		return a.Setup, lock, err
-	}
-	var from *landed
-	if a.group != nil {
-		from = a.group.from
-	}
-	return enterWorktree(ctx, a.Setup, a.ID, from, send)
-}
-
-// Resume takes the tree's lock and goes on with the run.
+// Resume goes on with the run.
 func (a *Attempt) Resume(ctx context.Context, options loop.ResumeOptions, send events.Sink) (view.Report, error) {
-	agents, err := a.Setup.Agents()
+	_, err := a.Setup.Agents()
 	if err != nil {
 		return view.Report{}, err
 	}
-	send, stop := a.Setup.notifying(ctx, send, a.group == nil)
-	defer stop()
 	// An approval builds nothing, so it may need no push. The delivery asks the remote for itself.
 	if options.Answer == history.Approve && options.Note == "" {
 		err = checkDeliveryLocally(ctx, a.Setup)
@@ -139,28 +124,98 @@ func (a *Attempt) Resume(ctx context.Context, options loop.ResumeOptions, send e
 	if err != nil {
 		return view.Report{}, err
 	}
-	own, run, lock, err := a.Setup.records(send).hold(ctx, a.ID)
-	if err != nil {
-		return view.Report{}, err
-	}
-	defer lock.Close()
-	here := a.Setup
-	if a.Setup.Worktree {
-		if here, err = returnToWorktree(ctx, a.Setup, own.Workspace.At(run.Project), run, send); err != nil {
-			return view.Report{}, err
-		}
-	}
-	plan, agents, err := a.wire(ctx, here, lock, agents, send)
-	if err != nil {
-		return view.Report{}, err
-	}
 	options.Reconfigured = a.reconfigured
 	a.reconfigured = false
-	result, err := loop.Resume(ctx, plan, agents, a.ID, options)
-	if err != nil {
-		return view.Report{}, err
+	return a.announcing(ctx, send, false, func(send events.Sink) (view.Report, error) {
+		place, run, err := workplaceOf(ctx, a.Setup, a.ID, send)
+		if err != nil {
+			return view.Report{}, err
+		}
+		defer place.close()
+		if err := a.returnTo(ctx, place, run, options.Merging); err != nil {
+			return view.Report{}, err
+		}
+		result, err := a.resumeIn(ctx, place, options)
+		if err != nil {
+			return view.Report{}, err
+		}
+		// Whoever asks for another try at a landing gives the agent a round for it.
+		more := 0
+		if run.Landing.Problem != "" && result.Turns() >= result.Limit() {
+			more = cmp.Or(options.More, 1)
+		}
+		return a.conclude(ctx, place, result, more)
+	})
+}
+
+// returnTo makes the workplace ready for a run that goes on.
+func (a *Attempt) returnTo(ctx context.Context, place *workplace, run history.Run, merging bool) error {
+	if run.Worktree == "" {
+		return nil
 	}
-	return a.conclude(ctx, here, result, send)
+	// The copy of a run in format 1 goes here, unless a person has edited in it.
+	if merging || run.Lands() {
+		if err := freeCopy(ctx, place.tree, run); err != nil && merging {
+			return err
+		}
+	}
+	if kept, err := place.reenter(run); kept {
+		return err
+	}
+	_, branch := a.Setup.Workspace.Repo().Head(ctx)
+	awaited := history.DueToLand(run) && run.End.Reason.Outcome() == model.Green
+	from := ownBase(run)
+	switch {
+	case merging:
+		from = a.group.from
+	// A green that is yet to land meets the person's edits in its landing, and another branch's files are no edits at all.
+	case run.Lands() && !awaited && (branch == run.Branch || run.IsApplied() || run.Head == ""):
+		from = base{}
+	}
+	tampered := slices.ContainsFunc(run.Last().Violations, func(v model.Violation) bool { return v.Rule == model.RuleTools })
+	return place.fill(ctx, from, tampered || len(run.Undone) > 0)
+}
+
+func (a *Attempt) resumeIn(ctx context.Context, place *workplace, options loop.ResumeOptions) (loop.Result, error) {
+	agents, err := a.Setup.Agents()
+	if err != nil {
+		return loop.Result{}, err
+	}
+	return a.inLoop(ctx, place, agents, func(plan loop.Plan, agents loop.Builders) (loop.Result, error) {
+		return loop.Resume(ctx, plan, agents, a.ID, options)
+	})
+}
+
+// inLoop wires the plan and the agents for some work of the loop's.
+func (a *Attempt) inLoop(ctx context.Context, place *workplace, agents loop.Builders, work func(loop.Plan, loop.Builders) (loop.Result, error)) (loop.Result, error) {
+	here := place.here
+	plan := place.plan(place.send)
+	plan.Stages = stagesFor(plan.Verifier)
+	if a.group != nil {
+		checks := plan.Verifier.Checks
+		checks.Limits = append(checks.Limits, a.group.Pool.Limit)
+		for _, builders := range [][]loop.Builder{agents.Ladder, agents.Specialists, agents.Consultants} {
+			for i, builder := range builders {
+				builders[i].Agent = a.group.Pool.Wrap(builder.Name, builder.Agent)
+			}
+		}
+	}
+	agents.Env = agentEnv(here)
+	agents.CommandEnv = slices.Concat(here.checkEnv(), noEditor)
+	agents.NoneFound = "An agent is needed, and none was found. Any one of these will do:\n  " + strings.Join(waysToGetAnAgent(), "\n  ")
+	var err error
+	if agents.Runner, err = agentRunner(ctx, here, place.lock, plan.Rules); err != nil {
+		return loop.Result{}, err
+	}
+	// From its first entry on, a --worktree run's copy is its own.
+	plan.Events = func(event events.Event) {
+		if recorded, ok := event.(events.Recorded); ok && (recorded.Entry.Start != nil || recorded.Entry.End != nil || recorded.Entry.Resume != nil && place.copy != nil) {
+			err = cmp.Or(err, place.reserve(ctx))
+		}
+		place.send(event)
+	}
+	result, workErr := work(plan, agents)
+	return result, errors.Join(workErr, err)
 }
 
 // goOn resumes a run that could not finish, with the job's present agents and brakes. One that is stuck or paused waits for a person.
@@ -172,7 +227,9 @@ func (a *Attempt) goOn(ctx context.Context, send events.Sink) (view.Report, erro
 	}
 	_ = lock.Close() // It was held only to put a dead run in order.
 	if reason := run.End.Reason; reason != model.Budget && slices.Contains([]model.Outcome{model.Green, model.Paused, model.Stopped}, reason.Outcome()) {
-		return records.report(run), nil
+		report := records.report(run)
+		report.End = run.End
+		return report, nil
 	}
 	stored, err := records.setupOf(run)
 	if err != nil {
@@ -188,43 +245,35 @@ func (a *Attempt) goOn(ctx context.Context, send events.Sink) (view.Report, erro
 	return again.Resume(ctx, loop.ResumeOptions{}, send)
 }
 
-// wire completes the plan and the agents.
-func (a *Attempt) wire(ctx context.Context, here *Setup, lock *os.File, agents loop.Builders, send events.Sink) (loop.Plan, loop.Builders, error) {
-	plan := here.plan(a.ID, lock, send)
-	plan.Stages = stagesFor(plan.Verifier)
-	if a.group != nil {
-		checks := plan.Verifier.Checks
-		checks.Limits = append(checks.Limits, a.group.Pool.Limit)
-		for _, builders := range [][]loop.Builder{agents.Ladder, agents.Specialists, agents.Consultants} {
-			for i, builder := range builders {
-				builders[i].Agent = a.group.Pool.Wrap(builder.Name, builder.Agent)
-			}
-		}
-	}
-	agents.Env = agentEnv(here)
-	agents.CommandEnv = slices.Concat(here.checkEnv(), noEditor)
-	agents.NoneFound = "An agent is needed, and none was found. Any one of these will do:\n  " + strings.Join(waysToGetAnAgent(), "\n  ")
-	var err error
-	agents.Runner, err = agentRunner(ctx, here, lock, plan.Rules)
-	return plan, agents, err
-}
-
-// conclude takes a result as far as was asked, and then removes its worktree if that is safe.
-func (a *Attempt) conclude(ctx context.Context, here *Setup, result loop.Result, send events.Sink) (view.Report, error) {
-	report := view.Report{Run: result.Run, RunDir: result.RunDir, Root: here.Workspace.Root}
+// conclude lands a result and takes it as far as was asked. more is the number of rounds that a merge may add to those that are left.
+func (a *Attempt) conclude(ctx context.Context, place *workplace, result loop.Result, more int) (view.Report, error) {
+	records := place.home.records(place.send)
 	// A batch lands its runs' results, even one that a person has resumed.
-	if a.group == nil && here.Goal.Batch == "" {
-		var err error
-		if report.Run, err = deliverResult(ctx, here, report, send); err != nil {
-			return report, err
-		}
+	if a.group != nil || a.Setup.Goal.Batch != "" {
+		report := records.report(result.Run)
+		report.End = result.End
+		return report, nil
 	}
-	records := here.records(send)
-	leaveWorktree(ctx, records, report.Run)
-	return records.report(report.Run), nil
+	l := landing{workplace: place, result: result, merge: func(ctx context.Context) (loop.Result, error) {
+		if err := place.fill(ctx, base{}, false); err != nil {
+			return loop.Result{}, err
+		}
+		options := loop.ResumeOptions{Merging: true, More: more}
+		more = 0
+		return a.resumeIn(ctx, place, options)
+	}}
+	if err := l.land(ctx); err != nil {
+		return view.Report{}, err
+	}
+	run, err := deliverResult(ctx, place, l.result.Run)
+	if err != nil {
+		return view.Report{}, err
+	}
+	freeIfDelivered(ctx, &Records{Workspace: place.tree, observer: place.send}, run)
+	return records.report(run), nil
 }
 
-// RecordRace notes how the run's race has ended. A loser's worktree goes, and its snapshots stay.
+// RecordRace notes how the run's race has ended. A loser's copy is freed, and its snapshots stay.
 func (a *Attempt) RecordRace(ctx context.Context, race history.Race, send events.Sink) (view.Report, error) {
 	ctx = context.WithoutCancel(ctx)
 	records, run, lock, err := a.Setup.records(send).hold(ctx, a.ID)
@@ -238,30 +287,26 @@ func (a *Attempt) RecordRace(ctx context.Context, race history.Race, send events
 		}
 	}
 	if run.Lost() {
-		err = removeWorktree(ctx, records.Workspace, run)
+		err = freeCopy(ctx, records.Workspace, run)
 	}
-	return records.report(run), err
+	report := records.report(run)
+	report.End = run.End
+	return report, err
 }
 
 // Deliver takes a run out of its group, and delivers and announces its result. It returns the run with which a person can go on.
 func (a *Attempt) Deliver(ctx context.Context, send events.Sink) (*Attempt, view.Report, error) {
-	lasting := context.WithoutCancel(ctx)
-	records, run, lock, err := a.Setup.records(send).hold(lasting, a.ID)
-	if err != nil {
-		return nil, view.Report{}, err
-	}
-	defer lock.Close()
-	here := a.Setup.With(a.Setup.Job)
-	here.Workspace = records.Workspace.At(run.Project)
-	if run, err = deliverResult(ctx, here, records.report(run), send); err != nil {
-		return nil, view.Report{}, err
-	}
-	if err := removeWorktree(lasting, records.Workspace, run); err != nil {
-		send.Note(err.Error())
-	}
-	report := a.Setup.records(send).report(run)
-	for _, warning := range a.Setup.Announce(ctx, notify.Ended(report.Run, report.RunDir)) {
-		send.Note(warning)
-	}
-	return &Attempt{ID: a.ID, Setup: a.Setup}, report, nil
+	alone := &Attempt{ID: a.ID, Setup: a.Setup}
+	report, err := alone.announcing(ctx, send, true, func(send events.Sink) (view.Report, error) {
+		place, run, err := workplaceOf(context.WithoutCancel(ctx), a.Setup, a.ID, send)
+		if err != nil {
+			return view.Report{}, err
+		}
+		defer place.close()
+		if _, err := place.reenter(run); err != nil {
+			return view.Report{}, err
+		}
+		return alone.conclude(ctx, place, loop.Result{Run: run}, 0)
+	})
+	return alone, report, err
 }

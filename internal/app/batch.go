@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,8 +13,10 @@ import (
 	"github.com/tillgreen/tillgreen/internal/lang/toolchain"
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/queue/budget"
-	"github.com/tillgreen/tillgreen/internal/run/journal"
+	"github.com/tillgreen/tillgreen/internal/run/events"
+	"github.com/tillgreen/tillgreen/internal/run/loop"
 	"github.com/tillgreen/tillgreen/internal/sys/git"
+	"github.com/tillgreen/tillgreen/internal/ui/view"
 	"github.com/tillgreen/tillgreen/internal/verify/policy"
 )
 
@@ -95,12 +96,12 @@ func (p *BatchProject) withChecks(commands []string) []config.Check {
 	return checks
 }
 
-// jobFor returns the job of a task that starts from what has landed. returned says why an earlier run's result did not land.
-func (p *BatchProject) jobFor(task Assignment, now *landed, returned string) Job {
+// jobFor returns the job of a task that starts from what has landed.
+func (p *BatchProject) jobFor(task Assignment, now *landed) Job {
 	job := p.Job
 	// It is the batch that delivers.
 	job.Delivery = model.Delivery{}
-	job.Goal = model.Goal{Task: task.Text, Own: slices.Clone(task.Own), Batch: now.batch, Returned: returned}
+	job.Goal = model.Goal{Task: task.Text, Own: slices.Clone(task.Own), Batch: now.batch}
 	settings := &job.Config
 	settings.Checks = p.withChecks(slices.Concat(now.commands, task.Checks))
 	for _, c := range settings.Checks {
@@ -134,32 +135,25 @@ func othersHidden(goal model.Goal, was model.CheckResult) bool {
 }
 
 // Attempts returns a task's runs with these ids, which start from what has landed so far.
-func (l *Landing) Attempts(task Assignment, returned string, pool *budget.Pool, ids ...string) []*Attempt {
+func (l *Landing) Attempts(task Assignment, pool *budget.Pool, ids ...string) []*Attempt {
 	now := l.now.Load()
-	return Group{Pool: pool, from: now}.Attempts(l.home.With(l.home.jobFor(task, now, returned)), ids...)
+	return Group{Pool: pool, from: now.base()}.Attempts(l.home.With(l.home.jobFor(task, now)), ids...)
 }
 
-// Vacate removes the worktree of one of a batch's runs, however far that got. Its snapshots stay, and `resume` makes the worktree again.
-func (r *Records) Vacate(ctx context.Context, id string) error {
-	w, err := worktreeOf(r.Workspace, id)
+// SendBack puts a green run whose result could not land on what has landed since, where its agent resolves what does not fit.
+func (l *Landing) SendBack(ctx context.Context, task Assignment, a *Attempt, send events.Sink) (view.Report, error) {
+	now := l.now.Load()
+	run, err := a.Stored()
 	if err != nil {
-		return err
+		return view.Report{}, err
 	}
-	if _, err := os.Stat(filepath.Dir(w.Root)); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if run, _ := journal.Read(r.Workspace.Runs().Dir(id)); run.ID != "" && !run.IsBatch() {
-		own, run, lock, err := r.hold(ctx, id)
-		if err != nil {
-			return err
-		}
-		defer lock.Close()
-		return removeWorktree(ctx, own.Workspace, run)
-	}
-	lock, err := w.Lock().Take(ctx)
+	stored, err := a.Setup.records(send).setupOf(run)
 	if err != nil {
-		return err
+		return view.Report{}, err
 	}
-	defer lock.Close()
-	return w.Copy().Remove()
+	job := stored.Job
+	job.Config.Checks = l.home.jobFor(task, now).Config.Checks
+	again := Attempt{ID: a.ID, Setup: stored.With(job), group: &Group{Pool: a.group.Pool, from: now.base()}}
+	again.reconfigured = !slices.Equal(job.Config.Commands(), stored.Config.Commands())
+	return again.Resume(ctx, loop.ResumeOptions{Merging: true}, send)
 }

@@ -1,16 +1,17 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/tillgreen/tillgreen/internal/model"
+	"github.com/tillgreen/tillgreen/internal/run/history"
 	"github.com/tillgreen/tillgreen/internal/run/journal"
-	"github.com/tillgreen/tillgreen/internal/tree/revision"
+	"github.com/tillgreen/tillgreen/internal/sys/disk"
+	"github.com/tillgreen/tillgreen/internal/sys/words"
 	"github.com/tillgreen/tillgreen/internal/tree/workspace"
 	"github.com/tillgreen/tillgreen/internal/ui/view"
 )
@@ -21,17 +22,60 @@ type Cleaning struct {
 	All    bool
 	Keep   int
 	DryRun bool
+	// Copies deletes every copy that no run needs, and no run.
+	Copies bool
 }
 
-// Clean deletes runs with their snapshots.
-func (r *Records) Clean(ctx context.Context, how Cleaning) (view.Cleaned, error) {
-	cleaned := view.Cleaned{Deleted: []string{}, Spared: map[string]string{}, DryRun: how.DryRun}
+// Clean deletes runs with their snapshots, and unused copies of the tree.
+func (r *Records) Clean(ctx context.Context, how Cleaning) (cleaned view.Cleaned, err error) {
+	cleaned = view.Cleaned{Deleted: []string{}, Spared: map[string]string{}, DryRun: how.DryRun, Copies: []view.Copy{}}
+	if how.Copies {
+		cleaned.Kept = len(r.Workspace.Runs().IDs())
+	} else if cleaned, err = cleanRuns(ctx, r, how, cleaned); err != nil {
+		return cleaned, err
+	}
+	return cleanCopies(ctx, r, how, cleaned)
+}
+
+// cleanCopies lists the copies, and removes those that are stale or, if so asked, all that are free.
+func cleanCopies(ctx context.Context, r *Records, how Cleaning, cleaned view.Cleaned) (view.Cleaned, error) {
+	pool, err := r.Workspace.Copies()
+	if err != nil {
+		return cleaned, nil //nolint:nilerr // without a place for copies there is none
+	}
+	for _, info := range pool.Measured() {
+		listed := view.Copy{Path: info.Path, Bytes: info.Bytes, UsedAt: info.UsedAt}
+		user := info.State.User()
+		switch {
+		case info.InUse:
+			listed.Kept = "it is in use"
+		case info.Reserved && (!how.DryRun || !slices.Contains(cleaned.Deleted, user)):
+			listed.Kept = "it is the worktree of run " + user
+		case !how.All && !how.Copies && !info.Stale():
+			listed.Kept = "it keeps the next run quick; `tillgreen clean --copies` deletes it"
+		case how.DryRun:
+		case !vacated(ctx, r, user, info.State):
+			listed.Kept = "run " + user + " needs it"
+		default:
+			removed, err := info.State.Remove()
+			if err != nil {
+				return cleaned, err
+			}
+			if removed {
+				cleaned.Bytes += info.Bytes
+			} else {
+				listed.Kept = "it is in use"
+			}
+		}
+		cleaned.Copies = append(cleaned.Copies, listed)
+	}
+	return cleaned, nil
+}
+
+func cleanRuns(ctx context.Context, r *Records, how Cleaning, cleaned view.Cleaned) (view.Cleaned, error) {
 	named, err := findAll(r.Workspace.Runs(), how.Names)
 	if err != nil {
 		return cleaned, model.Because(model.BadUsage, err)
-	}
-	if !how.DryRun {
-		revision.RemoveAbandoned(r.Workspace)
 	}
 	if _, err := os.Stat(r.Workspace.State); os.IsNotExist(err) {
 		return cleaned, nil
@@ -41,17 +85,20 @@ func (r *Records) Clean(ctx context.Context, how Cleaning) (view.Cleaned, error)
 		return cleaned, err
 	}
 	defer lock.Close()
-	// A worktree is made under a shared lock on this tree, so from here on no run can start.
+	// A copy is filled under a shared lock on this tree, so from here on no run can start.
 	if busy := r.Workspace.BusyWorktree(); busy != "" {
-		return cleaned, model.Because(model.Busy, fmt.Errorf("run %s is working in a worktree, and needs the snapshots; wait for it, or stop it", busy))
+		return cleaned, model.Because(model.Busy, fmt.Errorf("run %s is at work, and needs the snapshots; wait for it, or stop it", busy))
 	}
 	var keep []string
 	for i, report := range r.All() {
-		doomed := how.All || slices.Contains(named, report.ID)
-		if !doomed && len(named) == 0 && i >= how.Keep {
-			if why := needed(r.Workspace, report); why == "" {
-				doomed = true
-			} else {
+		doomed := slices.Contains(named, report.ID)
+		if len(named) == 0 && (how.All || i >= how.Keep) {
+			why := onlyCopyIn(r.Workspace, report)
+			if !how.All {
+				why = cmp.Or(why, needed(report))
+			}
+			doomed = why == ""
+			if !doomed {
 				cleaned.Spared[report.ID] = why
 			}
 		}
@@ -71,9 +118,9 @@ func (r *Records) Clean(ctx context.Context, how Cleaning) (view.Cleaned, error)
 	if how.DryRun {
 		return cleaned, nil
 	}
-	before := size(r.Workspace.State)
+	before := disk.Size(r.Workspace.State)
 	err = r.Workspace.Snapshots().Forget(ctx, keep)
-	cleaned.Bytes = max(before-size(r.Workspace.State), 0)
+	cleaned.Bytes = max(before-disk.Size(r.Workspace.State), 0)
 	return cleaned, err
 }
 
@@ -88,49 +135,44 @@ func findAll(runs journal.Runs, names []string) ([]string, error) {
 	return ids, nil
 }
 
-// release removes a run's worktree, if it has one.
+// release lets go of the copy that is kept for a run, if there is one.
 func release(ctx context.Context, r *Records, report view.Report) error {
-	if report.Worktree == "" {
-		return nil
-	}
 	if report.WorktreeLeft == "" {
-		return r.of(report.Run).Workspace.Copy().Remove()
+		return nil
 	}
 	own, run, lock, err := r.hold(ctx, report.ID)
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	return removeWorktree(ctx, own.Workspace, run)
+	return freeCopy(ctx, own.Workspace, run)
+}
+
+// onlyCopyIn says which files of the person's nothing but a run's record has, or returns "".
+func onlyCopyIn(w *workspace.Workspace, report view.Report) string {
+	byName := "; `tillgreen clean " + report.ID + "` deletes it all the same"
+	if _, err := os.Stat(w.Snapshots().AsideDir(report.ID)); err == nil {
+		return "its set-aside folder holds the only copy of some files" + byName
+	}
+	inTree := report.Worktree == "" || len(report.Applied) > 0 && report.Landing.Held != report.Snapshot
+	if len(report.End.Discarded) > 0 && inTree && len(report.Undone) == 0 {
+		return "it holds the only copy of your version of " + words.List(report.End.Discarded, 3) + byName
+	}
+	return ""
 }
 
 // needed says why a run must not be deleted unasked, or returns "".
-func needed(w *workspace.Workspace, report view.Report) string {
-	_, err := os.Stat(w.Snapshots().AsideDir(report.ID))
+func needed(report view.Report) string {
 	switch outcome := report.End.Reason.Outcome(); {
-	case err == nil:
-		return "its set-aside folder holds the only copy of some files"
 	case len(report.Spans) == 0:
 		return "it cannot be read"
 	case report.Lost():
 		return ""
-	case report.Worktree != "" && len(report.End.Changes) > 0 && report.Delivered.Snapshot != report.End.Snapshot && len(report.Applied) == 0:
+	case report.Worktree != "" && len(report.End.Changes) > 0 && report.Delivered.Snapshot != report.End.Snapshot && (len(report.Applied) == 0 || history.DueToLand(report.Run)):
 		return "its result is on no branch, and has not been applied"
 	case len(report.Undone) == 0 && (outcome == model.Paused || outcome == model.Interrupted):
 		return "it is " + string(outcome)
 	default:
 		return ""
 	}
-}
-
-func size(dir string) (total int64) {
-	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil {
-			if info, err := entry.Info(); err == nil {
-				total += info.Size()
-			}
-		}
-		return nil
-	})
-	return total
 }

@@ -4,17 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 
 	"github.com/tillgreen/tillgreen/internal/model"
-	"github.com/tillgreen/tillgreen/internal/run/events"
 	"github.com/tillgreen/tillgreen/internal/run/history"
 	"github.com/tillgreen/tillgreen/internal/run/journal"
-	"github.com/tillgreen/tillgreen/internal/run/loop"
-	"github.com/tillgreen/tillgreen/internal/sys/words"
 	"github.com/tillgreen/tillgreen/internal/tree/deliver"
-	"github.com/tillgreen/tillgreen/internal/ui/view"
 )
 
 // addDelivery adds what the flags ask for to what a job has been asked before.
@@ -37,7 +32,7 @@ func addDelivery(job Job, more model.Delivery) (model.Delivery, error) {
 }
 
 func checkDeliveryLocally(ctx context.Context, s *Setup) error {
-	return deliver.Check(ctx, s.Workspace.Home(), s.Delivery, s.env, s.Worktree)
+	return deliver.Check(ctx, s.Workspace.Home(), s.Delivery, s.env, s.Worktree && !s.Delivery.Apply)
 }
 
 // checkDelivery refuses what the run with this id could not deliver. The run need not exist yet.
@@ -56,24 +51,32 @@ func checkDelivery(ctx context.Context, s *Setup, id string) error {
 	return deliver.CheckRequest(ctx, home, s.Delivery, run, s.Keys().Withhold(s.env, s.Config.Checking.PassEnv...))
 }
 
-// deliverResult takes a result as far as the job asks. The caller holds the lock of the tree that the run worked in.
-func deliverResult(ctx context.Context, here *Setup, report view.Report, send events.Sink) (history.Run, error) {
-	keys := here.Keys()
-	order := deliver.Order{
-		Delivery: here.Delivery, Workspace: here.Workspace, Report: report, Working: send.Working,
-		Keys: keys, Env: keys.Withhold(here.env, here.Config.Checking.PassEnv...),
+// deliverResult commits and publishes a result, as far as the job asks.
+func deliverResult(ctx context.Context, place *workplace, run history.Run) (history.Run, error) {
+	s := place.here
+	asked := s.Delivery
+	if asked == (model.Delivery{Apply: true}) {
+		return run, nil
 	}
-	order.Bring = func(ctx context.Context) error {
-		home := &Records{Workspace: here.Workspace.Main, env: here.env, observer: send}
-		result, _, err := home.transfer(ctx, report.Run, report.End.Snapshot, loop.Undoing{})
-		if result.Refused {
-			return fmt.Errorf("your edits to %s conflict with it; `tillgreen apply %s` offers the ways on", words.List(result.Conflicts, 5), report.ID)
+	keys := s.Keys()
+	order := deliver.Order{Delivery: asked, Workspace: s.Workspace, Working: place.send.Working, Keys: keys}
+	// A commit on the person's branch is made in their tree, and so is any other once the copy has gone to another run.
+	if run.Worktree != "" && (asked.Apply && !deliver.OnOwnBranch(asked) || s.Workspace.Main == nil) {
+		s = place.home.With(place.home.Job)
+		s.Workspace = s.Workspace.Apart()
+		lock, err := s.records(place.send).lock(ctx)
+		if err != nil {
+			return run, err
 		}
-		return err
+		defer lock.Close()
+		order.Workspace = s.Workspace
 	}
+	order.Env = keys.Withhold(s.env, s.Config.Checking.PassEnv...)
+	order.Report = s.records(place.send).report(run)
+	order.Report.End = run.End
 	run, err := deliver.Deliver(ctx, order)
 	if err != nil {
-		return run, errors.Join(err, here.records(send).settle(ctx, run))
+		return run, errors.Join(err, s.records(place.send).settle(ctx, run))
 	}
 	return run, nil
 }

@@ -61,7 +61,7 @@ func Digest(ctx context.Context, o Options, log Log) (model.CheckResult, string,
 	limit := digest.Limit{Bytes: loaded.Checking.FeedbackBytes, WholeList: filepath.Join(os.TempDir(), "tillgreen-failures-"+strings.ToLower(rand.Text()[:8])+".txt")}
 	feedback := digest.Feedback(model.Checks{result}, limit)
 	if strings.Contains(feedback, limit.WholeList) {
-		err = check.SaveFailures(limit.WholeList, model.Checks{result})
+		err = check.SaveFailures(limit.WholeList, model.Checks{result}, func(text string) string { return text })
 	}
 	if log.File != "-" {
 		result.Log = log.File

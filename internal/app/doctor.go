@@ -50,7 +50,7 @@ func Doctor(ctx context.Context, o Options) ([]model.Diagnosis, error) {
 	if err != nil {
 		found = append(found, problem("config", err.Error(), "mend that line; docs/configuration.md lists the keys"))
 	}
-	found = slices.Concat(found, diagnoseAgents(ctx, s), []model.Diagnosis{diagnoseSandbox(ctx, s)}, s.notifier().Diagnose())
+	found = slices.Concat(found, diagnoseAgents(ctx, s), diagnoseCopies(ctx, dir, s), []model.Diagnosis{diagnoseSandbox(ctx, s)}, s.notifier().Diagnose())
 	scrub := s.Keys().Scrub
 	for i := range found {
 		found[i].Detail = scrub(found[i].Detail)
@@ -78,6 +78,29 @@ func diagnoseGit(ctx context.Context, dir string, env []string) model.Diagnosis 
 		return problem("git", err.Error(), "make `git status` work in this folder, with git 2.31 or later")
 	}
 	return fine("git", fmt.Sprintf("%s; the record goes in %s", strings.TrimSpace(version), w.State))
+}
+
+func diagnoseCopies(ctx context.Context, dir string, s *Setup) []model.Diagnosis {
+	w, err := workspace.Open(ctx, dir, s.env)
+	if err != nil {
+		return nil // The row for git says so.
+	}
+	pool, err := w.Copies()
+	switch {
+	case s.Config.Worktree.InPlace && err != nil:
+		return nil
+	case err != nil:
+		return []model.Diagnosis{problem("copies", "there is no place for one outside the project", "set XDG_STATE_HOME, or worktree.in_place")}
+	}
+	all := pool.Measured()
+	total := int64(0)
+	for _, info := range all {
+		total += info.Bytes
+	}
+	if len(all) == 0 {
+		return []model.Diagnosis{fine("copies", "none yet; the first run makes one in "+pool.Dir)}
+	}
+	return []model.Diagnosis{fine("copies", fmt.Sprintf("%d in %s, %.1f MB; `tillgreen clean --copies` deletes them", len(all), pool.Dir, float64(total)/1e6))}
 }
 
 func diagnoseChecks(s *Setup, err error) []model.Diagnosis {

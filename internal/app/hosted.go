@@ -51,7 +51,7 @@ func Host(ctx context.Context, s *Setup, hosting Hosting, observer events.Sink) 
 	if err := hostable(s.Config, hosting.Host.Name); err != nil {
 		return Hosted{}, model.Because(model.BadConfig, err)
 	}
-	s = s.With(s.guarding(s.Workspace.Dir, hosting.Files...))
+	s = s.With(s.guarding(s.Workspace.Dir, hosting.Files...).inPlace())
 	observer, stop := s.notifying(ctx, observer, true)
 	defer stop()
 	records := s.records(observer)

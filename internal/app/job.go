@@ -3,12 +3,15 @@ package app
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/config"
 	"github.com/tillgreen/tillgreen/internal/lang/toolchain"
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/run/events"
+	"github.com/tillgreen/tillgreen/internal/sys/proc"
 	"github.com/tillgreen/tillgreen/internal/sys/secret"
+	"github.com/tillgreen/tillgreen/internal/tree/mirror"
 	"github.com/tillgreen/tillgreen/internal/tree/workspace"
 )
 
@@ -19,7 +22,7 @@ type Job struct {
 	Delivery model.Delivery `json:"delivery"`
 	// Guarded are the files that the settings and the task came from.
 	Guarded []string `json:"guarded"`
-	// Worktree is set if the work is done in a copy of the tree.
+	// Worktree is set if the work is done in a copy of the tree. Delivery.Apply then says whether it lands.
 	Worktree bool `json:"worktree"`
 	Race     Race `json:"race"`
 }
@@ -43,6 +46,10 @@ type Setup struct {
 	place func(key ...string) string
 	// refused holds the reason for each named agent that the project's file may not define as it does.
 	refused map[string]error
+
+	// In a copy, point and unpoint turn the person's paths into the copy's and back, and unfit vets the baseline.
+	point, unpoint func(string) string
+	unfit          func(model.CheckResult) string
 }
 
 // With returns the same project with another job.
@@ -55,29 +62,53 @@ func (s *Setup) With(job Job) *Setup {
 }
 
 // movedTo returns the same job in a copy of the tree, which must hold its files by now. scratch lies outside the copy.
-func (s *Setup) movedTo(copied *workspace.Workspace, scratch string) (*Setup, error) {
-	from := copied.Home().Root
-	env, err := toolchain.Relocate(s.env, from, copied.Root, scratch)
+func (s *Setup) movedTo(copied *workspace.Workspace, pointer mirror.Pointer, scratch string) (*Setup, error) {
+	env, err := relocatedEnv(s.env, s.Workspace.Root, pointer, scratch)
 	other := *s
 	other.Workspace = copied
 	other.env = env
-	return other.With(s.relocated(from, copied.Root)), err
+	other.pointAt(s.Workspace.Root, pointer)
+	s.secrets.AlsoIn(s.Workspace.Root, copied.Root)
+	return other.With(s.Job), err
 }
 
-// relocated returns the job with whatever names the tree at one root aimed at another.
-func (j Job) relocated(from, to string) Job {
-	relocate := func(text *string) { *text = workspace.Relocated(*text, from, to) }
-	j.Config.Checks = slices.Clone(j.Config.Checks)
-	for i := range j.Config.Checks {
-		check := &j.Config.Checks[i]
+func (s *Setup) pointAt(original string, pointer mirror.Pointer) {
+	s.point = pointer.Point
+	s.unpoint = mirror.Pointer{From: []string{pointer.To}, To: original}.Point
+}
+
+func relocatedEnv(env []string, original string, pointer mirror.Pointer, scratch string) ([]string, error) {
+	moved, err := toolchain.Relocation{From: original, To: pointer.To, Point: pointer.Point, Scratch: scratch}.Env(env)
+	// A copy without a repository must not find one that happens to lie above it, as in a home folder.
+	ceilings := append(filepath.SplitList(proc.Getenv(env, "GIT_CEILING_DIRECTORIES")), filepath.Dir(pointer.To))
+	return append(moved, "GIT_CEILING_DIRECTORIES="+strings.Join(ceilings, string(filepath.ListSeparator))), err
+}
+
+// settingsHere returns the settings with the checks' commands aimed at the tree that they run in.
+func (s *Setup) settingsHere() config.Config {
+	settings := s.Config
+	if s.point == nil {
+		return settings
+	}
+	settings.Checks = slices.Clone(settings.Checks)
+	settings.Coverage.Command = s.point(settings.Coverage.Command)
+	for i := range settings.Checks {
+		check := &settings.Checks[i]
+		check.Report = slices.Clone(check.Report)
 		for _, command := range []*string{&check.Run, &check.Related, &check.Fix} {
-			relocate(command)
+			*command = s.point(*command)
+		}
+		for j := range check.Report {
+			check.Report[j] = s.point(check.Report[j])
 		}
 	}
-	j.Guarded = slices.Clone(j.Guarded)
-	for i := range j.Guarded {
-		relocate(&j.Guarded[i])
-	}
+	return settings
+}
+
+// inPlace returns the job for work in the tree itself.
+func (j Job) inPlace() Job {
+	j.Worktree = false
+	j.Delivery.Apply = false
 	return j
 }
 

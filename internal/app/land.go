@@ -3,148 +3,109 @@ package app
 import (
 	"context"
 	"fmt"
-	"path/filepath"
-	"slices"
-	"time"
 
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/run/history"
+	"github.com/tillgreen/tillgreen/internal/run/loop"
 	"github.com/tillgreen/tillgreen/internal/sys/words"
-	"github.com/tillgreen/tillgreen/internal/tree/snapshot"
-	"github.com/tillgreen/tillgreen/internal/ui/view"
-	"github.com/tillgreen/tillgreen/internal/verify"
 )
 
-// Holds returns what is on record of a run's landing, or nil if it has not landed.
-func (l *Landing) Holds(id string) *history.Landed {
-	for _, round := range l.Run().Rounds[1:] {
-		if round.Landed.Run == id {
-			return round.Landed
+// maxMerges is how often a green is proved again for a tree that keeps moving. Edits after that are like those after the landing.
+const maxMerges = 3
+
+// A landing brings a run's kept rounds into the person's tree.
+type landing struct {
+	*workplace
+
+	result loop.Result
+	// merge puts the run on the person's tree as it is now, and takes it to its next ending.
+	merge func(ctx context.Context) (loop.Result, error)
+}
+
+// What a landing does with a tree that is no longer the one that the run has grown from.
+type onMove int
+
+const (
+	stopAndProve onMove = iota
+	landAndSay
+	justLand
+)
+
+// land goes on until the run's work has landed, or it is on record why not. A green is first proved on the tree that it lands in.
+func (l *landing) land(ctx context.Context) error {
+	same := false
+	for merges := 0; history.DueToLand(l.result.Run); merges++ {
+		how := stopAndProve
+		switch {
+		case same || l.result.End.Reason.Outcome() != model.Green:
+			how = justLand
+		case merges == maxMerges:
+			how = landAndSay
+		}
+		if moved, err := l.bring(ctx, how); err != nil || !moved {
+			return err
+		}
+		merged, err := l.merge(ctx)
+		if err != nil {
+			return l.refuse("it could not be proved together with your edits: " + model.EndingOf(err).Message)
+		}
+		// Nothing was recorded if the trees differ only as a copy must: by the paths in its settings, or by what worktree.setup writes.
+		same = merged.UpdatedAt.Equal(l.result.UpdatedAt)
+		l.result = merged
+		if !same && merged.Landing.Problem != "" {
+			return nil
 		}
 	}
 	return nil
 }
 
-// Land merges a green run's result, verifies the merged tree and commits it. Results take turns.
-// With an objection, whose first line can stand alone, nothing of the result stays.
-func (l *Landing) Land(ctx context.Context, task Assignment, result view.Report) (objection string, err error) {
-	l.turn.Lock()
-	defer l.turn.Unlock()
-	before := l.now.Load()
-	started := time.Now()
-	tree, conflicts, err := mergeRun(ctx, l.store, before.snapshot, result.Run, result.End.Snapshot)
+// bring reports whether it has stopped since the tree has moved. It finishes even if ctx has ended, as the kept rounds land at every ending.
+func (l *landing) bring(ctx context.Context, how onMove) (moved bool, err error) {
+	home := l.home.With(l.home.Job)
+	home.Workspace = l.home.Workspace.Apart()
+	lock, err := home.records(l.send).lock(ctx)
 	if err != nil {
-		return "", err
-	}
-	merged := tree.ID
-	if len(conflicts) > 0 {
-		return fmt.Sprintf("It conflicts with another task's changes to %s.", words.List(conflicts, 5)), nil
-	}
-	round := history.Round{
-		N: len(l.journal.Run().Rounds), Landed: &history.Landed{Run: result.ID, Checks: task.Checks},
-		Turn:   model.Turn{Agent: "run " + result.ID, End: model.TurnFinished, Message: task.Title, Usage: result.Usage()},
-		Before: before.snapshot, Attempt: merged, After: merged, Content: merged, Gated: true,
-	}
-	dir, err := l.journal.RoundDir(round.N)
-	if err != nil {
-		return "", err
-	}
-	round.Diff = filepath.Join(dir, "agent.diff")
-	if round.Changes, err = l.saveDiff(ctx, round.Diff, before.snapshot, merged); err != nil {
-		return "", err
-	}
-	verdict, objection, err := l.verify(ctx, round, result.Run)
-	if err != nil || objection != "" {
-		return objection, err
-	}
-	round.Checks = verdict.Results
-	round.Proof = verdict.Proof
-	// What a reviewer or a tester found is not asked again.
-	for _, part := range result.Verdict().Proof {
-		if !slices.ContainsFunc(round.Proof, func(p model.Proof) bool { return p.Name == part.Name }) {
-			part.Why = "in run " + result.ID + ", " + part.Why
-			round.Proof = append(round.Proof, part)
-		}
-	}
-
-	// From here on it must finish. The round comes before the branch moves, so that a crash between them is mended by publish.
-	ctx = context.WithoutCancel(ctx)
-	if round.Landed.Commit, err = l.commit(ctx, round, task, result); err != nil {
-		return "", err
-	}
-	round.Seconds = time.Since(started).Seconds()
-	if err := l.journal.Append(history.Entry{Round: &round}); err != nil {
-		return "", err
-	}
-	l.now.Store(landedIn(l.journal.Run()))
-	if err := l.publish(ctx); err != nil {
-		return "", err
-	}
-	if err := l.end(ctx, unfinished); err != nil {
-		return "", err
-	}
-	return "", l.markLanded(ctx, result.ID, round.Landed.Commit)
-}
-
-// mergeRun brings what a run did up to one of its snapshots onto another tree.
-func mergeRun(ctx context.Context, store *snapshot.Store, onto string, run history.Run, upTo string) (merged *snapshot.Snapshot, conflicts []string, err error) {
-	var trees [3]*snapshot.Snapshot
-	for i, id := range []string{onto, run.Snapshot, upTo} {
-		if trees[i], err = store.Load(ctx, id); err != nil {
-			return nil, nil, err
-		}
-	}
-	outputs := run.Outputs()
-	edited := model.Paths(keptChanges(run))
-	tree, conflicts, err := store.Merge(ctx, snapshot.MergeOptions{
-		Onto: trees[0], From: trees[1], To: trees[2], Only: func(file string) bool { return !slices.Contains(outputs, file) },
-	})
-	if err != nil {
-		return nil, nil, err
-	}
-	// A file that the checks rewrite each time would conflict in every task.
-	return tree, slices.DeleteFunc(conflicts, func(file string) bool {
-		return slices.Contains(run.Rounds[0].Rewrites, file) && !slices.Contains(edited, file)
-	}), nil
-}
-
-// verify proves a round's merged tree in the worktree, which may still hold a result that was refused.
-func (l *Landing) verify(ctx context.Context, round history.Round, run history.Run) (verify.Verdict, string, error) {
-	before := l.now.Load()
-	if err := restoreAll(ctx, l.store, before.snapshot); err != nil {
-		return verify.Verdict{}, "", err
-	}
-	job := l.here.Job
-	// A person may have loosened the guard for this run, as with `resume --tests edit`.
-	job.Config.Guard = run.Config.Guard
-	job.Config.Checks = l.checks(slices.Concat(before.commands, round.Landed.Checks))
-	trial := mergeTrial{
-		run: run, onto: before.snapshot, known: before.checks, logDir: filepath.Join(filepath.Dir(round.Diff), run.ID),
-		verifier: l.here.With(job).verifier(l.id, l.lock, l.observer), workdir: workdirOf(l.here.Workspace, l.store),
-	}
-	if err := restoreAll(ctx, l.store, round.After); err != nil {
-		return verify.Verdict{}, "", err
-	}
-	// Dependencies are no part of a result.
-	if mayDeclareDependencies(model.Paths(round.Changes)) {
-		if err := l.here.Install(ctx, l.home.Workspace.Dir, l.observer); err != nil {
-			return verify.Verdict{}, "With the other tasks' changes, worktree.setup fails.\n" + err.Error(), context.Cause(ctx)
-		}
-	}
-	return trial.verify(ctx)
-}
-
-// markLanded tells a run's own record where its result went, so that `status` shows it and `clean` may let it go.
-func (l *Landing) markLanded(ctx context.Context, id, commit string) error {
-	if commit == "" {
-		return nil
-	}
-	records, run, lock, err := l.home.records(l.observer).hold(ctx, id)
-	if err != nil {
-		return err
+		return false, l.refuse(err.Error() + ".")
 	}
 	defer lock.Close()
-	done := history.Delivered{Snapshot: run.End.Snapshot, Round: run.Turns(), Commit: commit, Branch: history.BranchOf(l.journal.ID)}
-	_, err = records.append(run, history.Entry{Delivered: &done})
+	ctx = context.WithoutCancel(ctx)
+	if _, branch := home.Workspace.Repo().Head(ctx); branch != l.result.Branch && l.result.Head != "" {
+		return false, l.refuse(fmt.Sprintf("the run began on %s, and you are now on %s.", branchName(l.result.Branch), branchName(branch)))
+	}
+	applying := loop.Applying{Moved: func(files []string) (stop bool, note string) {
+		if how == landAndSay {
+			note = "you changed " + words.List(files, 5) + " after the last proof; that is kept, and the green does not cover it"
+		}
+		moved = how == stopAndProve
+		return moved, note
+	}}
+	if l.copy != nil {
+		applying.Tree = l.result.Tree
+		applying.Twins = l.copy.Found.Twins
+	}
+	run, result, err := loop.Apply(ctx, home.plan(l.id, lock, l.send), l.id, applying)
+	if err != nil {
+		return false, err
+	}
+	l.result.Run = run
+	switch {
+	case moved && home.Workspace.Repo().InOperation():
+		return false, l.refuse("a merge, rebase or pick is under way there; finish that, and then run `tillgreen resume`.")
+	case len(result.Conflicts) > 0:
+		return false, l.refuse("it conflicts with your edits to " + words.List(result.Conflicts, 5) + ".")
+	default:
+		return moved, nil
+	}
+}
+
+func branchName(branch string) string {
+	if branch == "" {
+		return "no branch"
+	}
+	return "the branch " + branch
+}
+
+func (l *landing) refuse(why string) (err error) {
+	l.result.Run, err = l.home.records(l.send).append(l.result.Run, history.Entry{NotLanded: &history.NotLanded{Why: why}})
 	return err
 }

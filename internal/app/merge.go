@@ -11,6 +11,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/run/events"
 	"github.com/tillgreen/tillgreen/internal/run/history"
 	"github.com/tillgreen/tillgreen/internal/run/journal"
+	"github.com/tillgreen/tillgreen/internal/run/loop"
 	"github.com/tillgreen/tillgreen/internal/tree/snapshot"
 	"github.com/tillgreen/tillgreen/internal/tree/workdir"
 	"github.com/tillgreen/tillgreen/internal/tree/workspace"
@@ -18,13 +19,15 @@ import (
 	"github.com/tillgreen/tillgreen/internal/verify/proof"
 )
 
-// A mergeTrial is the proof of one run's result on top of all that has landed. A batch and the fleet both land by it.
+// A mergeTrial is the proof of one run's result on top of all that has landed. A batch, the fleet and `apply` land by it.
 type mergeTrial struct {
 	run history.Run
 	// onto is the snapshot of what has landed, and known its results.
-	onto   string
-	known  model.Checks
-	logDir string
+	onto  string
+	known model.Checks
+	// tolerated, if set, are those results with only the failures that may stay.
+	tolerated model.Checks
+	logDir    string
 
 	// verifier has read the checks' scripts as they are in onto. The workdir holds the merged tree.
 	verifier *verify.Verifier
@@ -100,7 +103,7 @@ func (t mergeTrial) change(ctx context.Context, logDir string) (verify.Change, e
 		return verify.Change{}, err
 	}
 	rewrites := run.Rounds[0].Rewrites
-	authored := slices.DeleteFunc(model.Paths(keptChanges(run)), func(file string) bool { return slices.Contains(rewrites, file) && !toolchain.IsCode(file) })
+	authored := slices.DeleteFunc(model.Paths(history.KeptChanges(run)), func(file string) bool { return slices.Contains(rewrites, file) && !toolchain.IsCode(file) })
 	// A check that the task brought has run only in its own tree.
 	baseline := slices.Clone(t.known)
 	for _, result := range run.Inherited() {
@@ -112,7 +115,10 @@ func (t mergeTrial) change(ctx context.Context, logDir string) (verify.Change, e
 		Base: base, Head: head, Authored: authored, Goal: run.Goal, HasTask: run.HasTask(), Baseline: baseline, Inherited: baseline,
 		History: verify.History{Origin: base, Previous: head, Rewrites: rewrites, Known: baseline, Results: []model.Checks{baseline}},
 	}
-	edited := slices.ContainsFunc(run.Resumes, func(resume history.Resume) bool { return len(resume.Edits) > 0 })
+	if t.tolerated != nil {
+		change.Inherited = t.tolerated
+	}
+	edited := slices.ContainsFunc(run.Resumes, func(resume history.Resume) bool { return len(resume.Edits) > 0 && resume.Place == nil })
 	if edited || len(run.Contributions) > 0 {
 		change.Baseline, err = t.verifier.Try(ctx, t.workdir, base, logDir, "baseline")
 		change.Head = t.workdir.Store.Latest()
@@ -128,7 +134,11 @@ func (t mergeTrial) objection(verdict verify.Verdict) string {
 	partial := func(command string) bool {
 		return t.verifier.Project.Prepare(command, t.logDir).PartialByDesign
 	}
-	if objection := proof.Merged(proved, t.known, results, partial); objection != "" {
+	before := t.known
+	if t.tolerated != nil {
+		before = t.tolerated
+	}
+	if objection := proof.Merged(proved, before, results, partial); objection != "" {
 		return objection
 	}
 	for _, finding := range verdict.Reviews {
@@ -144,4 +154,15 @@ func approved(run history.Run, finding model.Finding) bool {
 	return slices.ContainsFunc(run.Resumes, func(resume history.Resume) bool {
 		return slices.ContainsFunc(resume.Accepted, func(f model.Finding) bool { return f.Rule == finding.Rule && f.Path == finding.Path })
 	})
+}
+
+// mergeRun brings what a run did up to one of its snapshots onto another tree.
+func mergeRun(ctx context.Context, store *snapshot.Store, onto string, run history.Run, upTo string) (merged *snapshot.Snapshot, conflicts []string, err error) {
+	var trees [3]*snapshot.Snapshot
+	for i, id := range []string{onto, run.Landing.Held, upTo} {
+		if trees[i], err = store.Load(ctx, id); err != nil {
+			return nil, nil, err
+		}
+	}
+	return loop.MergeWork(ctx, store, run, snapshot.MergeOptions{Onto: trees[0], From: trees[1], To: trees[2]})
 }

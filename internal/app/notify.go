@@ -7,6 +7,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/integrate/notify"
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/run/events"
+	"github.com/tillgreen/tillgreen/internal/ui/view"
 )
 
 func (s *Setup) notifier() *notify.Notifier { return notify.New(s.Config.Notify, s.env, s.Keys()) }
@@ -14,6 +15,25 @@ func (s *Setup) notifier() *notify.Notifier { return notify.New(s.Config.Notify,
 // Announce sends one event, and returns a warning for each channel that failed.
 func (s *Setup) Announce(ctx context.Context, event notify.Event) []string {
 	return s.notifier().Send(ctx, event)
+}
+
+// announcing sends notifications during some work on a run, and that of its ending once its result has got where it goes.
+// Unless ended is set, an ending is told only if the work has recorded something.
+func (a *Attempt) announcing(ctx context.Context, send events.Sink, ended bool, work func(events.Sink) (view.Report, error)) (view.Report, error) {
+	observer, stop := a.Setup.notifying(ctx, send, false)
+	report, err := work(func(event events.Event) {
+		if recorded, ok := event.(events.Recorded); ok && recorded.Run.ID == a.ID && recorded.Entry.End != nil {
+			ended = true
+		}
+		observer(event)
+	})
+	stop()
+	if ended && err == nil && a.group == nil {
+		for _, warning := range a.Setup.Announce(ctx, notify.Ended(report.Run, report.RunDir)) {
+			send.Note(warning)
+		}
+	}
+	return report, err
 }
 
 // notifying returns an observer that also sends notifications. stop waits for them, so it is best called after the lock is released.

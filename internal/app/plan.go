@@ -20,7 +20,7 @@ func (s *Setup) plan(id string, lock *os.File, observer events.Sink) loop.Plan {
 	verifier := s.verifier(id, lock, observer)
 	var guarded []string
 	for _, file := range s.Guarded {
-		if relative, inTree := s.Workspace.Relative(file); inTree {
+		if relative, inTree := s.Workspace.Home().Relative(file); inTree {
 			guarded = append(guarded, relative)
 		}
 	}
@@ -32,13 +32,15 @@ func (s *Setup) plan(id string, lock *os.File, observer events.Sink) loop.Plan {
 
 // verifier wires the checks and every rule that the settings ask for.
 func (s *Setup) verifier(id string, lock *os.File, observer events.Sink) *verify.Verifier {
+	settings := s.settingsHere()
 	checks := &check.Runner{
 		Dir: s.Workspace.Dir, Env: s.checkEnv(), Keys: s.Keys(), Proc: proc.Runner{Hold: lock}, Project: s.project,
 		Parallel: s.Config.Checking.Parallel, HiddenDir: filepath.Join(string(s.Workspace.Private(id)), "hidden"), Starting: observer.Working,
+		Point: s.point, Unpoint: s.unpoint,
 	}
 	v := &verify.Verifier{
-		Config: s.Config, Bounds: s.rules(), Project: s.project, Classifier: s.project.Classifier(judgingCommands(s.Config)), Checks: checks,
-		Checked: observer.Checked, Say: observer.Note,
+		Config: settings, Bounds: s.rules(), Project: s.project, Classifier: s.project.Classifier(judgingCommands(settings)), Checks: checks,
+		Unfit: s.unfit, Checked: observer.Checked, Say: observer.Note,
 	}
 	prover := &proof.Prover{Config: v.Config, Bounds: v.Bounds, Project: v.Project, Classifier: v.Classifier, Checks: checks}
 	v.Rules = prover.Rules()
@@ -53,15 +55,15 @@ func (s *Setup) rules() policy.Rules {
 	guard := s.Config.Guard
 	rules := policy.Rules{Allow: guard.Allow, Protect: slices.Clone(guard.Protect), Commands: guard.Commands, Deny: guard.DenyCommands}
 	// These come last, so that no "!pattern" lifts them.
-	for _, file := range append([]string{filepath.Join(s.Workspace.Dir, config.FileName)}, s.Guarded...) {
+	for _, file := range append([]string{filepath.Join(s.Workspace.Home().Dir, config.FileName)}, s.Guarded...) {
 		target, _ := filepath.EvalSymlinks(file)
 		for _, name := range []string{file, target} {
-			if relative, inTree := s.Workspace.Relative(name); inTree && !slices.Contains(rules.Protect, policy.Literal(relative)) {
+			if relative, inTree := s.Workspace.Home().Relative(name); inTree && !slices.Contains(rules.Protect, policy.Literal(relative)) {
 				rules.Protect = append(rules.Protect, policy.Literal(relative))
 			}
 		}
 	}
-	for _, c := range s.Config.Visible() {
+	for _, c := range s.settingsHere().Visible() {
 		rules.Checks = append(rules.Checks, c.Run)
 	}
 	return rules

@@ -5,9 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"os"
-	"slices"
 
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/run/events"
@@ -66,7 +63,7 @@ func (r *Records) Report(ctx context.Context, name string) (view.Report, error) 
 	run, _ := journal.Read(r.Workspace.Runs().Dir(id)) // peek reports the error.
 	keys := r.Keys(run)
 	report, err := r.peek(id, keys)
-	if err != nil || journal.Live(report.RunDir) || !loop.NeedsRecovery(r.Workspace, run) {
+	if err != nil || journal.Live(report.RunDir) || !needsSettling(r, run) {
 		return report, err
 	}
 	_, _, lock, err := r.hold(ctx, id)
@@ -76,6 +73,14 @@ func (r *Records) Report(ctx context.Context, name string) (view.Report, error) 
 	}
 	defer lock.Close()
 	return r.peek(id, keys)
+}
+
+// needsSettling is false of a run whose process has closed the journal and is still at work, as it is between its end and its landing.
+func needsSettling(r *Records, run history.Run) bool {
+	if run.End != nil && run.Worktree != "" && r.of(run).Workspace.Lock().Busy() {
+		return false
+	}
+	return loop.NeedsRecovery(r.Workspace, run) || loop.LeftHomeUnfinished(r.Workspace, run)
 }
 
 // peek reads a run and changes nothing. Where it has no end, it is given one that says why.
@@ -89,7 +94,7 @@ func (r *Records) peek(id string, keys secret.Keys) (view.Report, error) {
 		if live || loop.Hosted(r.Workspace, run) || journal.Live(dir) {
 			ending = history.Progress(run)
 		}
-		run.End = &history.End{Ending: ending, Changes: keptChanges(run)}
+		run.End = &history.End{Ending: ending, Changes: history.KeptChanges(run)}
 	}
 	if err == nil && live && run.IsBatch() {
 		run.End.Ending = model.Ending{Reason: model.UnderWay, Message: "The batch is at work."}
@@ -102,14 +107,13 @@ func (r *Records) report(run history.Run) view.Report {
 	if r.latest == "" {
 		r.latest, _ = r.find("")
 	}
-	report := view.Report{Run: run, RunDir: r.Workspace.Runs().Dir(run.ID), Root: cmp.Or(run.Worktree, r.Workspace.Root), Older: r.latest != run.ID}
-	if _, err := os.Stat(run.Worktree); err == nil {
-		report.WorktreeLeft = run.Worktree
+	report := view.Report{Run: run, RunDir: r.Workspace.Runs().Dir(run.ID), Root: r.Workspace.Home().Root, Older: r.latest != run.ID}
+	if run.Worktree != "" {
+		report.WorktreeLeft = keptCopy(run)
 	}
-	// A green that did not get where it was asked to go is no success for a script.
-	if problem := run.Delivered.Problem; problem != "" && run.End != nil && run.End.Reason.Outcome() == model.Green {
+	if run.End != nil {
 		report.End = new(*run.End)
-		report.End.Ending = model.Ending{Reason: model.Environment, Message: "The checks pass and nothing is lost, but the result was not delivered: " + problem}
+		report.End.Ending = history.EndingOf(run)
 	}
 	return report
 }
@@ -145,31 +149,33 @@ func (r *Records) Undo(ctx context.Context, name string, how loop.Undoing) (hist
 	if err := dismissForUndo(r, name); err != nil {
 		return history.UndoResult{}, err
 	}
+	var result history.UndoResult
+	err := r.atHome(ctx, name, func(plan loop.Plan, run history.Run) (err error) {
+		if commit := run.Delivered.Commit; commit != "" && !how.Redo && !run.Apart() {
+			r.observer.Note(fmt.Sprintf("the run's commit %.12s stays; undo changes only the files", commit))
+		}
+		result, err = loop.Undo(ctx, plan, run.ID, how)
+		return err
+	})
+	return result, err
+}
+
+// atHome holds a run and the person's tree, for work on that tree.
+func (r *Records) atHome(ctx context.Context, name string, work func(loop.Plan, history.Run) error) error {
 	_, run, lock, err := r.hold(ctx, name)
 	if err != nil {
-		return history.UndoResult{}, err
+		return err
 	}
 	defer lock.Close()
 	if run.Worktree != "" {
-		return r.unapply(ctx, run, how)
-	}
-	if commit := run.Delivered.Commit; commit != "" && !how.Redo {
-		r.observer.Note(fmt.Sprintf("the run's commit %.12s stays; undo changes only the files", commit))
+		if lock, err = r.lock(ctx); err != nil {
+			return err
+		}
+		defer lock.Close()
 	}
 	setup, err := r.setupOf(run)
 	if err != nil {
-		return history.UndoResult{}, err
+		return err
 	}
-	return loop.Undo(ctx, setup.plan(run.ID, lock, r.observer), run.ID, how)
-}
-
-// keptChanges adds up the changes of the kept rounds, for a run that has no end to tell them.
-func keptChanges(run history.Run) []model.Change {
-	sums := map[string]model.Change{}
-	for _, round := range run.KeptRounds() {
-		for _, change := range round.Changes {
-			sums[change.Path] = model.Change{Path: change.Path, Added: sums[change.Path].Added + change.Added, Removed: sums[change.Path].Removed + change.Removed}
-		}
-	}
-	return slices.SortedFunc(maps.Values(sums), func(a, b model.Change) int { return cmp.Compare(a.Path, b.Path) })
+	return work(setup.plan(run.ID, lock, r.observer), run)
 }

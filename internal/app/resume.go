@@ -13,19 +13,28 @@ import (
 	"github.com/tillgreen/tillgreen/internal/run/journal"
 	"github.com/tillgreen/tillgreen/internal/run/loop"
 	"github.com/tillgreen/tillgreen/internal/sys/secret"
+	"github.com/tillgreen/tillgreen/internal/tree/mirror"
 )
 
-// setupOf returns the job that a run has stored, in the tree that the run works in.
+// setupOf returns the job that a run has stored, in the tree of these records.
 func (r *Records) setupOf(run history.Run) (*Setup, error) {
-	w := r.of(run).Workspace.At(run.Project)
+	w := r.Workspace.At(run.Project)
 	secrets := r.secretsOf(run)
 	stored, err := loop.SettingsOf(w, run, keysOf(run.Config, r.env, secrets))
 	for i := range stored.Config.Checks {
 		stored.Config.Checks[i].Origin = "the run"
 	}
+	// In format 1, a command names the run's copy where the person's named their tree.
+	back := mirror.Pointer{From: []string{run.Worktree}, To: w.Home().Root}
+	for i := 0; i < len(stored.Config.Checks) && run.Format == 1 && run.Worktree != ""; i++ {
+		check := &stored.Config.Checks[i]
+		for _, command := range []*string{&check.Run, &check.Related, &check.Fix} {
+			*command = back.Point(*command)
+		}
+	}
 	job := Job{Config: stored.Config, Goal: run.Goal, Delivery: run.Delivery, Worktree: run.Worktree != ""}
 	return &Setup{
-		Job: job.guarding(w.Dir, stored.Guarded...), Workspace: w,
+		Job: job.guarding(w.Home().Dir, stored.Guarded...), Workspace: w,
 		env: r.env, project: toolchain.Open(w.Dir, r.env), secrets: secrets, place: func(...string) string { return "" },
 	}, err
 }

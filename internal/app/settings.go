@@ -35,6 +35,7 @@ type Options struct {
 	Confirm  bool
 
 	Worktree bool
+	InPlace  bool
 	Delivery model.Delivery
 	Race     Race
 
@@ -68,7 +69,7 @@ func Resolve(ctx context.Context, o Options) (*Setup, error) {
 		return nil, model.Because(model.BadConfig, err)
 	}
 	s := &Setup{Workspace: w, env: o.Env, project: toolchain.Open(dir, o.Env), place: loaded.Place}
-	s.Job = Job{Guarded: loaded.Files, Worktree: o.Worktree, Race: o.Race}
+	s.Job = Job{Guarded: loaded.Files, Worktree: true, Race: o.Race, Delivery: model.Delivery{Apply: !o.Worktree}}
 	if s.Delivery, err = addDelivery(s.Job, o.Delivery); err != nil {
 		return nil, err
 	}
@@ -96,6 +97,10 @@ func Resolve(ctx context.Context, o Options) (*Setup, error) {
 	}
 	s.Config = loaded.Config
 	s.Config.Agents = ladder(s.Config, o.Env)
+	// The setting gives way to what needs a copy.
+	if o.InPlace || s.Config.Worktree.InPlace && !o.Worktree && o.Race.Attempts == 0 {
+		s.Job = s.inPlace()
+	}
 	if err := requireTaskForTestsFirst(&s.Job, o); err != nil {
 		return nil, model.Because(model.BadUsage, err)
 	}

@@ -15,11 +15,12 @@ import (
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/run/events"
 	"github.com/tillgreen/tillgreen/internal/sys/secret"
+	"github.com/tillgreen/tillgreen/internal/tree/copies"
+	"github.com/tillgreen/tillgreen/internal/tree/mirror"
 	"github.com/tillgreen/tillgreen/internal/tree/revision"
 	"github.com/tillgreen/tillgreen/internal/tree/workdir"
 	"github.com/tillgreen/tillgreen/internal/tree/workspace"
 	"github.com/tillgreen/tillgreen/internal/verify"
-	"github.com/tillgreen/tillgreen/internal/verify/policy"
 )
 
 // Target names the change to verify: a range as git writes it, a pull request, or with neither the branch and its uncommitted work.
@@ -33,7 +34,10 @@ type Comparison struct {
 	Range revision.Range
 
 	home    *workspace.Workspace
-	copy    *revision.Copy
+	copy    *copies.Copy
+	pointer mirror.Pointer
+	sides   *revision.Checkout
+	unfit   func(model.CheckResult) string
 	setup   *Setup
 	skipped []string
 	started time.Time
@@ -52,8 +56,17 @@ func Compare(ctx context.Context, o Options, target Target, observer events.Sink
 	if c.Range, err = findRange(ctx, c.home, o.Env, target); err != nil {
 		return nil, err
 	}
-	if err := c.makeCopy(ctx, o, observer); err != nil {
+	if c.copy, err = takeCopy(ctx, &Records{Workspace: c.home, env: o.Env, observer: observer}, ""); err != nil {
 		return nil, err
+	}
+	if err := c.fill(ctx, o, observer); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	// What a stranger's code builds must not serve a later run.
+	if target.PullRequest != 0 {
+		if _, err := c.copy.State.BeginTurn(); err != nil {
+			return nil, errors.Join(err, c.Close())
+		}
 	}
 	if err := c.resolve(ctx, o); err != nil {
 		return nil, errors.Join(err, c.Close())
@@ -83,40 +96,52 @@ func findRange(ctx context.Context, home *workspace.Workspace, env []string, tar
 	return found, err
 }
 
-func (c *Comparison) makeCopy(ctx context.Context, o Options, observer events.Sink) (err error) {
-	// Commits do not change under us, but a working tree must not be copied in the middle of a run.
+func (c *Comparison) fill(ctx context.Context, o Options, observer events.Sink) error {
+	// Which ignored files the checks need is a fact about the person's tree. A fault in these settings is not the base's.
+	home := &Setup{Workspace: c.home, env: o.Env, project: toolchain.Open(c.home.Dir, o.Env)}
+	if loaded, err := config.Load(config.Sources{Dir: c.home.Dir, Root: c.home.Root, UserDir: userConfigDir(o.Env), File: o.ConfigFile}); err == nil {
+		_ = applySets(loaded, o.Sets) // resolve reports it.
+		_ = chooseChecks(home.project, loaded, o, "")
+		anchorPatterns(&loaded.Config, c.home)
+		home.Config = loaded.Config
+	}
+	// Commits do not change under us, but a working tree must not be copied in the middle of a run in place.
 	if c.Range.Uncommitted {
-		release, err := (&Records{Workspace: c.home, env: o.Env, observer: observer}).share(ctx)
+		release, err := home.records(observer).share(ctx)
 		if err != nil {
 			return err
 		}
 		defer release()
 	}
-	// Which ignored files the checks need is a fact about the person's tree. A fault in these settings is not the base's.
-	var also policy.Patterns
-	if loaded, err := config.Load(config.Sources{Dir: c.home.Dir, Root: c.home.Root, UserDir: userConfigDir(o.Env), File: o.ConfigFile}); err == nil {
-		_ = applySets(loaded, o.Sets) // resolve reports it.
-		anchorPatterns(&loaded.Config, c.home)
-		also = loaded.Worktree.Copy
+	c.pointer = pointerFor(c.home, c.copy, o.Env)
+	if err := updateCopy(ctx, home, c.copy, c.pointer, false, observer); err != nil {
+		return err
 	}
-	c.copy, err = revision.NewCopy(ctx, c.home, c.Range, o.Env, also.Match)
+	c.unfit = newVetting(home, c.copy).unfit
+	repository, err := c.copy.Borrow(ctx, borrowing(home, ""), true)
+	if err != nil {
+		return fmt.Errorf("give the copy a repository: %w", err)
+	}
+	c.sides, err = revision.CheckOutBase(ctx, repository, c.home.Repo().Program(), c.Range, func(links []string) error {
+		return c.copy.Point(c.pointer, append(links, pointedFiles(home, c.copy)...))
+	})
 	return err
 }
 
 // resolve reads the settings in the copy, so that a change cannot choose its judge.
 func (c *Comparison) resolve(ctx context.Context, o Options) (err error) {
-	if _, err := os.Stat(c.copy.Dir); err != nil {
+	o.Dir = filepath.Join(c.copy.Root, c.home.Project())
+	if _, err := os.Stat(o.Dir); err != nil {
 		return model.Because(model.BadUsage, fmt.Errorf("%s has no folder %s to compare with; to run its checks, use `tillgreen check`", c.Range.Base.Name, c.home.Project()))
 	}
-	o.Dir = c.copy.Dir
 	if o.ConfigFile != "" {
 		own := config.Within(c.home.Dir, o.ConfigFile)
-		o.ConfigFile = workspace.Relocated(own, c.home.Root, c.copy.Root)
+		o.ConfigFile = c.pointer.Point(own)
 		if _, err := os.Stat(o.ConfigFile); err != nil {
 			o.ConfigFile = own
 		}
 	}
-	if o.Env, err = toolchain.Relocate(o.Env, c.home.Root, c.copy.Root, filepath.Join(c.copy.Scratch, "env")); err != nil {
+	if o.Env, err = relocatedEnv(o.Env, c.home.Root, c.pointer, c.copy.State.Scratch("env")); err != nil {
 		return err
 	}
 	c.setup, err = Resolve(ctx, o)
@@ -126,9 +151,12 @@ func (c *Comparison) resolve(ctx context.Context, o Options) (err error) {
 	}
 	if err != nil {
 		ending := model.EndingOf(err)
-		return model.Because(ending.Reason, fmt.Errorf("in the settings of %s: %s", c.Range.Base.Name, workspace.Relocated(ending.Message, c.copy.Root, c.home.Root)))
+		back := mirror.Pointer{From: []string{c.copy.Root}, To: c.home.Root}
+		return model.Because(ending.Reason, fmt.Errorf("in the settings of %s: %s", c.Range.Base.Name, back.Point(ending.Message)))
 	}
-	c.setup = c.setup.With(c.setup.relocated(c.home.Root, c.copy.Root))
+	c.setup.Workspace.Copy = c.copy.State
+	c.setup.pointAt(c.home.Root, c.pointer)
+	c.setup.unfit = c.unfit
 	return nil
 }
 
@@ -138,12 +166,12 @@ func (c *Comparison) Config() config.Config { return c.setup.Config }
 // Keys returns the secrets that must not be shown.
 func (c *Comparison) Keys() secret.Keys { return c.setup.Keys() }
 
-// Close removes the copy.
-func (c *Comparison) Close() error { return c.copy.Remove() }
+// Close lets go of the copy.
+func (c *Comparison) Close() error { return c.copy.Release() }
 
 // Verify runs the checks on both sides, and then the proof.
 func (c *Comparison) Verify(ctx context.Context, observer events.Sink) (model.Verification, error) {
-	files, submodules, err := c.copy.Changed(ctx)
+	files, submodules, err := c.sides.Changed(ctx)
 	if err != nil {
 		return model.Verification{}, err
 	}
@@ -162,7 +190,7 @@ func (c *Comparison) Verify(ctx context.Context, observer events.Sink) (model.Ve
 	result.Head = c.Range.Head
 	result.Project = c.home.Project()
 	result.Changed = slices.Concat(proposal.Files, proposal.Submodules)
-	result.Copy = c.copy.Dir
+	result.Dir = c.home.Dir
 	result.Seconds = time.Since(c.started).Seconds()
 	return result, nil
 }
@@ -195,11 +223,13 @@ func (c *Comparison) judge(ctx context.Context, proposal verify.Proposal, tracke
 	in := &workdir.Workdir{Dir: s.Workspace.Dir, Store: store, Backups: s.Workspace.Backups(), Outputs: map[string]bool{}}
 	in.Note = func(more ...string) {
 		// What becomes of the copy's files is of no concern to anyone.
-		notes = append(notes, slices.DeleteFunc(slices.Clone(more), func(note string) bool { return strings.Contains(note, c.copy.Scratch) })...)
+		notes = append(notes, slices.DeleteFunc(slices.Clone(more), func(note string) bool {
+			return strings.Contains(note, c.copy.Root) || strings.Contains(note, string(c.copy.State))
+		})...)
 	}
 	proposal.Apply = func(ctx context.Context) error {
 		observer(events.Began{Heading: "The change: " + c.Range.Head.Name})
-		if err := c.copy.CheckOutHead(ctx); err != nil {
+		if err := c.sides.CheckOutHead(ctx); err != nil {
 			return err
 		}
 		if !mayDeclareDependencies(proposal.Files) {

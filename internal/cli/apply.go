@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/tillgreen/tillgreen/internal/run/loop"
@@ -8,12 +10,15 @@ import (
 )
 
 func applyCommand(a *invocation) *cobra.Command {
-	var how loop.Undoing
+	var how loop.Applying
 	cmd := &cobra.Command{
 		Use:   "apply [RUN]",
-		Short: "Bring a worktree run's result into your tree",
+		Short: "Bring in a result that has not landed in your tree",
 		Args: func(cmd *cobra.Command, args []string) error {
-			if err := oneSideWins(how); err != nil {
+			if how.Markers && (how.Force || how.KeepMine) {
+				return errors.New("--markers keeps both sides of a conflict; leave out --force and --keep-mine")
+			}
+			if err := oneSideWins(how.Force, how.KeepMine); err != nil {
 				return err
 			}
 			return oneRun(cmd, args)
@@ -32,5 +37,6 @@ func applyCommand(a *invocation) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&how.KeepMine, "keep-mine", false, "where your edits conflict, keep them")
 	cmd.Flags().BoolVar(&how.Force, "force", false, "where your edits conflict, take the run's; undo brings yours back")
+	cmd.Flags().BoolVar(&how.Markers, "markers", false, "where your edits conflict, write both sides between conflict markers")
 	return cmd
 }

@@ -14,8 +14,8 @@ func cleanCommand(a *invocation) *cobra.Command {
 	var how app.Cleaning
 	cmd := &cobra.Command{
 		Use:   "clean [RUN...]",
-		Short: "Delete old runs and their snapshots",
-		Long:  "Delete old runs and their snapshots. A deleted run cannot be undone or resumed.",
+		Short: "Delete old runs, their snapshots and unused copies of the tree",
+		Long:  "Delete old runs, their snapshots and unused copies of the tree. A deleted run cannot be undone or resumed.",
 		Args: func(cmd *cobra.Command, args []string) error {
 			how.Names = args
 			if how.Keep < 0 {
@@ -24,8 +24,9 @@ func cleanCommand(a *invocation) *cobra.Command {
 			if slices.Contains(args, "") {
 				return errors.New("a run's id is empty")
 			}
-			if cmd.Flag("keep").Changed && (how.All || len(args) > 0) || how.All && len(args) > 0 {
-				return errors.New("name runs, or give --keep, or give --all")
+			ways := []bool{cmd.Flag("keep").Changed, how.All, how.Copies, len(args) > 0}
+			if len(slices.DeleteFunc(ways, func(given bool) bool { return !given })) > 1 {
+				return errors.New("name runs, or give --keep, or give --all, or give --copies")
 			}
 			return nil
 		},
@@ -50,7 +51,8 @@ func cleanCommand(a *invocation) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.IntVar(&how.Keep, "keep", 10, "keep the newest `N` runs, and any that is paused or interrupted")
-	flags.BoolVar(&how.All, "all", false, "delete every run")
+	flags.BoolVar(&how.All, "all", false, "delete every run and every copy, unless it holds work of yours")
+	flags.BoolVar(&how.Copies, "copies", false, "delete the copies of the tree, and no run")
 	flags.BoolVar(&how.DryRun, "dry-run", false, "say what would be deleted")
 	return cmd
 }

@@ -18,7 +18,7 @@ import (
 
 // raceFlags returns a function that checks what they were given.
 func raceFlags(flags *pflag.FlagSet, asked *app.Race) func() error {
-	flags.IntVar(&asked.Attempts, "race", 0, "make `N` attempts at once in worktrees, spread over the agents; only the winner counts")
+	flags.IntVar(&asked.Attempts, "race", 0, "make `N` attempts at once, spread over the agents; only the winner counts")
 	flags.StringVar(&asked.Pick, "pick", race.First, "which green attempt wins: `WAY` is first, smallest or vote")
 	return func() error {
 		switch {

@@ -34,14 +34,17 @@ func runCommand(a *invocation) *cobra.Command {
 	flags.StringVar(&a.options.SpecFile, "spec", "", "read the task from `FILE`, which is then protected; - is stdin")
 	guardFlags(flags, &a.options)
 	deliveryFlags(flags, &a.options)
-	flags.BoolVar(&a.options.Worktree, "worktree", false, "work on a copy of the tree, and leave the result on a new branch")
+	flags.BoolVar(&a.options.Worktree, "worktree", false, "leave your tree alone, and the result on a new branch")
+	flags.BoolVar(&a.options.InPlace, "in-place", false, "work in your tree itself, and not in a copy of it")
 	optionalInt(flags, &a.options.Rounds, "rounds", fmt.Sprintf("give an agent at most `N` turns (default %d)", config.Default().Brakes.Rounds))
 	flags.BoolVar(&a.options.Confirm, "confirm", false, "pause after each round until you approve it")
 	flags.BoolVar(&a.options.Tolerant, "no-new-failures", false, "tolerate the failures that are there before the task")
 	flags.BoolVar(&dryRun, "dry-run", false, "print the checks, agent, limits and first prompt; call no agent")
 	checkRace := raceFlags(flags, &a.options.Race)
 
-	cmd.Args = func(cmd *cobra.Command, args []string) error { return errors.Join(checkRace(), oneTask(cmd, args)) }
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		return errors.Join(checkRace(), onePlace(a.options), oneTask(cmd, args))
+	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		a.options.Task = strings.Join(args, "")
 		if a.options.SpecFile == "-" {
@@ -64,6 +67,13 @@ func runCommand(a *invocation) *cobra.Command {
 		return a.run(cmd.Context(), setup, agents)
 	}
 	return cmd
+}
+
+func onePlace(o app.Options) error {
+	if o.InPlace && (o.Worktree || o.Race.Attempts > 0) {
+		return errors.New("--worktree and --race work in copies of the tree; leave out --in-place")
+	}
+	return nil
 }
 
 // oneTask keeps a mistyped flag or an unset variable from becoming part of the prompt.

@@ -21,7 +21,7 @@ func undoCommand(a *invocation) *cobra.Command {
 			if how.Redo && how.To != nil {
 				return errors.New("give --to or --redo, not both")
 			}
-			if err := oneSideWins(how); err != nil {
+			if err := oneSideWins(how.Force, how.KeepMine); err != nil {
 				return err
 			}
 			return oneRun(cmd, args)
@@ -52,8 +52,8 @@ func undoCommand(a *invocation) *cobra.Command {
 	return cmd
 }
 
-func oneSideWins(how loop.Undoing) error {
-	if how.Force && how.KeepMine {
+func oneSideWins(force, keepMine bool) error {
+	if force && keepMine {
 		return errors.New("give --force or --keep-mine, not both")
 	}
 	return nil

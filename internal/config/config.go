@@ -18,7 +18,7 @@ type Config struct {
 	Watch    Watch            `json:"watch,omitzero" jsonschema:"Limits for watch and the git hook"`
 	Roles    Roles            `json:"roles,omitzero" jsonschema:"The agents that review and test the builder's work"`
 	Named    map[string]Agent `json:"agent,omitempty" jsonschema:"Agents of your own, by name"`
-	Worktree Worktree         `json:"worktree,omitzero" jsonschema:"How a copy of the tree is made for --worktree"`
+	Worktree Worktree         `json:"worktree,omitzero" jsonschema:"The copy of the tree in which a run works"`
 	Notify   Notify           `json:"notify,omitzero" jsonschema:"Whom to tell when a run ends, pauses or falls silent"`
 }
 
@@ -82,10 +82,11 @@ type Brakes struct {
 	MaxWait      Duration `json:"max_wait" jsonschema:"How long to wait, in all, for outages and usage limits to pass"`
 }
 
-// Worktree says what a copy of the tree needs beyond the files and the installed dependencies.
+// Worktree says whether a run works in a copy of the tree, and what that copy needs.
 type Worktree struct {
-	Copy  []string `json:"copy,omitempty" jsonschema:"Ignored folders and large ignored files to copy too. They match as in .gitignore"`
-	Setup string   `json:"setup,omitempty" jsonschema:"A shell command that makes a new copy ready, run at its top"`
+	InPlace bool     `json:"in_place,omitempty" jsonschema:"Work in the tree itself, and not in a copy"`
+	Copy    []string `json:"copy,omitempty" jsonschema:"Ignored paths to copy even if they are caches or over 2 GiB. They match as in .gitignore"`
+	Setup   string   `json:"setup,omitempty" jsonschema:"A shell command that makes the copy ready, run in it before each run"`
 }
 
 // Agent describes one agent.

@@ -15,6 +15,6 @@ type Delivery struct {
 	Base    string `json:"base,omitempty"`
 	// AutoMerge is the host's way of merging: squash, merge or rebase.
 	AutoMerge string `json:"auto_merge,omitempty"`
-	// Apply brings a green from its worktree into the person's tree, as if the run had worked there.
+	// Apply lands the work of a run in a copy in the person's tree, as if it had been done there.
 	Apply bool `json:"apply,omitempty"`
 }

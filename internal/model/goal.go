@@ -17,9 +17,8 @@ type Goal struct {
 
 	// Own are the baseline's failures that a tolerant run must fix all the same.
 	Own []Scope `json:"own,omitempty"`
-	// Batch is the batch that the run belongs to. Returned says why that could not use an earlier run's result.
-	Batch    string `json:"batch,omitempty"`
-	Returned string `json:"returned,omitempty"`
+	// Batch is the batch that the run belongs to.
+	Batch string `json:"batch,omitempty"`
 }
 
 // Scope is the failures of a check that lie in one module or, without a module, all of them.

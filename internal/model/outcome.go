@@ -44,6 +44,7 @@ const (
 	NeedsReview      Reason = "needs_review"
 	Environment      Reason = "environment"
 	AgentUnavailable Reason = "agent_unavailable"
+	NotLanded        Reason = "not_landed"
 	Signal           Reason = "signal"
 	// These three are those of `verify` alone.
 	NothingChanged Reason = "nothing_changed"
@@ -62,7 +63,7 @@ func (r Reason) Outcome() Outcome {
 		return Stopped
 	case LargeChange, NeedsReview:
 		return Paused
-	case Environment, AgentUnavailable:
+	case Environment, AgentUnavailable, NotLanded:
 		return Blocked
 	case Signal:
 		return Interrupted

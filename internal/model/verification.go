@@ -36,9 +36,9 @@ type Verification struct {
 	Proof    []Proof
 	Notes    []string
 
-	// Copy is where the checks ran, which their output may name. LogDir holds their logs.
-	Copy, LogDir string
-	Seconds      float64
+	// Dir is the project folder, which the checks' output may name. LogDir holds their logs.
+	Dir, LogDir string
+	Seconds     float64
 }
 
 // Outcome is that of its reason, where "red" takes the place of "stopped": nothing was under way.

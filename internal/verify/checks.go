@@ -74,6 +74,11 @@ func (c checking) runJobs(ctx context.Context, jobs []check.Job) error {
 	if err != nil {
 		return err
 	}
+	for i := 0; i < len(fresh) && c.subject.Initial && c.Unfit != nil; i++ {
+		if why := c.Unfit(fresh[i]); why != "" {
+			fresh[i] = check.Unfit(fresh[i], why)
+		}
+	}
 	all := slices.Concat(fresh, c.verdict.Results)
 	c.verdict.Results = nil
 	for _, configured := range c.Config.Visible() {

@@ -70,7 +70,7 @@ func (v *Verifier) Compare(ctx context.Context, in *workdir.Workdir, proposal Pr
 	return Conclude(base.Results, head, newSettings), nil
 }
 
-// removeBuilds takes back what checks have built since origin, but for caches and installed tools.
+// removeBuilds takes back what checks have built since origin, but for caches, installed tools and the folders of tools that keep track.
 // A build tool may not notice a change, as when make finds that a source file has gone.
 func (v *Verifier) removeBuilds(ctx context.Context, in *workdir.Workdir, origin *snapshot.Snapshot) error {
 	now := in.Store.Latest()
@@ -80,7 +80,7 @@ func (v *Verifier) removeBuilds(ctx context.Context, in *workdir.Workdir, origin
 		was, existed := origin.Entry(file)
 		kind := v.Project.IgnoredKind(file)
 		switch {
-		case !is.Ignored && !in.Outputs[file], kind == toolchain.Cache, kind == toolchain.Installed, v.Project.Dependencies(file):
+		case !is.Ignored && !in.Outputs[file], kind == toolchain.Cache, kind == toolchain.Installed, is.Mode.IsDir() && v.Project.PurposeOf(file) != toolchain.ForAnything:
 		case !existed:
 			if err := disk.RemoveAll(in.Abs(file)); err != nil {
 				return err

@@ -26,6 +26,8 @@ type Verifier struct {
 	Checks     *check.Runner
 	Rules      Rules
 
+	// Unfit, if set, says why a result of the base cannot stand for the workdir's code, or returns "".
+	Unfit func(model.CheckResult) string
 	// Checked is told of each result, and Say of what else happens.
 	Checked func(model.CheckResult)
 	Say     func(text string)

@@ -42,8 +42,12 @@ func (l *look) check(ctx context.Context) (model.Outcome, error) {
 // loop counts a run, starts it, and notes what came of it.
 func (l *look) loop(ctx context.Context, why string) error {
 	args := slices.Concat([]string{"run", "--json"}, l.RunArgs, l.memory.brake(l.setup))
-	if !l.InPlace {
+	switch {
+	case !l.InPlace:
 		args = append(args, "--worktree")
+	// A race works in copies, and lands its winner.
+	case l.Options.Race.Attempts == 0:
+		args = append(args, "--in-place")
 	}
 	if l.Options.Task != "" {
 		args = append(args, "--", l.Options.Task)

@@ -1,6 +1,7 @@
 package toolchain
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"os"
@@ -9,53 +10,154 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tillgreen/tillgreen/internal/sys/lazy"
 	"github.com/tillgreen/tillgreen/internal/sys/proc"
+	"github.com/tillgreen/tillgreen/internal/sys/shell"
 )
 
-// Dependencies reports whether an ignored folder holds installed packages, which work in a copy of the project too.
-func (p *Project) Dependencies(folder string) bool {
-	return p.IgnoredKind(folder+"/x") == Installed || slices.Contains([]string{"vendor", "bundle", ".bundle", ".yarn"}, path.Base(folder))
+// Purpose says what an ignored folder is for.
+type Purpose int
+
+// The purposes.
+const (
+	// ForAnything is a folder of which nothing is known.
+	ForAnything Purpose = iota
+	// ForPackages holds installed packages.
+	ForPackages
+	// ForBuilds belongs to a tool that makes again whatever is missing or outdated in it.
+	ForBuilds
+	// ForCaches holds nothing that a check needs.
+	ForCaches
+)
+
+var (
+	packageFolders = setOf("node_modules site-packages vendor bundle .bundle .yarn")
+	buildMarkers   = setOf("CMakeCache.txt build.ninja .rustc_info.json")
+)
+
+// PurposeOf tells an ignored folder by its path and by the names in it.
+func PurposeOf(dir string, names []string) Purpose {
+	name := path.Base(dir)
+	switch {
+	// Hypothesis keeps the examples that have failed, and tries those first.
+	case name == "__pycache__", cacheFolders.has(name) && name != ".hypothesis", cachesInNodeModules.has(name) && path.Base(path.Dir(dir)) == "node_modules":
+		return ForCaches
+	case packageFolders.has(name), slices.Contains(names, "pyvenv.cfg"), slices.Contains(names, "conda-meta"):
+		return ForPackages
+	case buildMarkers.hasAny(names):
+		return ForBuilds
+	default:
+		return ForAnything
+	}
 }
+
+// PurposeOf is for a folder of the project.
+func (p *Project) PurposeOf(dir string) Purpose { return PurposeOf(dir, p.folder.list(dir)) }
 
 // NamesItsPlace reports whether an installed file may hold the project's absolute path: a launcher, or an editable install's pointer.
 func NamesItsPlace(file string) bool {
 	dir, name := path.Split(file)
-	folder := path.Base(dir)
-	return folder == "bin" || folder == ".bin" || strings.HasPrefix(name, "__editable__") || strings.HasPrefix(name, "_") && strings.HasSuffix(name, "editable.py") ||
-		slices.Contains([]string{".pth", ".egg-link"}, path.Ext(name)) || slices.Contains([]string{"pyvenv.cfg", "direct_url.json", ".modules.yaml"}, name)
+	return launcherFolders.has(path.Base(dir)) || pointerFiles.has(name) || pointerExtensions.has(path.Ext(name)) ||
+		strings.HasPrefix(name, "_") && strings.Contains(name, "editable") || strings.HasPrefix(name, ".pnpm-workspace-state")
 }
 
-// The variables through which a toolchain finds code.
-var searchPaths = strings.Fields("PATH PWD VIRTUAL_ENV UV_PROJECT_ENVIRONMENT PYTHONPATH MYPYPATH NODE_PATH GOWORK CLASSPATH RUBYLIB BUNDLE_GEMFILE LD_LIBRARY_PATH")
+var (
+	launcherFolders   = setOf("bin .bin Scripts")
+	pointerFiles      = setOf("pyvenv.cfg direct_url.json .modules.yaml")
+	pointerExtensions = setOf(".pth .egg-link")
+)
 
 //go:embed sitecustomize.py
 var siteCustomize string
 
-// Relocate returns env for a copy of the tree at from, so that no check finds the original's code. It keeps a file in scratch.
-func Relocate(env []string, from, to, scratch string) ([]string, error) {
-	move := func(entry string) string {
-		if rest, inside := strings.CutPrefix(entry+"/", from+"/"); inside && (folder{dir: to}).exists(rest) {
-			return filepath.Join(to, rest)
-		}
-		return entry
+// Relocation describes a copy of a tree.
+type Relocation struct {
+	From, To string
+	// Point makes a text name the copy in place of the original.
+	Point func(string) string
+	// Scratch is a folder that lasts as long as the copy, and lies outside it.
+	Scratch string
+}
+
+// Env returns env for the copy, so that no check finds the original's code or shares a build with it.
+func (r Relocation) Env(env []string) ([]string, error) {
+	moved := make([]string, len(env))
+	for i, pair := range env {
+		moved[i] = r.Point(pair)
 	}
-	moved := slices.Clone(env)
-	for i, pair := range moved {
-		if name, value, _ := strings.Cut(pair, "="); slices.Contains(searchPaths, name) {
-			entries := filepath.SplitList(value)
-			for j := range entries {
-				entries[j] = move(entries[j])
-			}
-			moved[i] = name + "=" + strings.Join(entries, string(filepath.ListSeparator))
-		}
+	if r.sharesCargoTarget(moved) {
+		moved = append(moved, "CARGO_TARGET_DIR="+filepath.Join(r.Scratch, "cargo-target"))
 	}
 	// An editable install in an environment outside the tree still points at the original, and any interpreter may be the checks'.
-	folder := filepath.Join(scratch, "python")
-	script := fmt.Sprintf("ORIGINAL, COPY = %q, %q\n%s", from, to, siteCustomize)
+	folder := filepath.Join(r.Scratch, "python")
+	script := fmt.Sprintf("ORIGINAL, COPY = %q, %q\n%s", r.From, r.To, siteCustomize)
 	paths := slices.DeleteFunc(filepath.SplitList(proc.Getenv(moved, "PYTHONPATH")), func(entry string) bool { return entry == folder })
 	moved = append(moved, "PYTHONPATH="+strings.Join(slices.Insert(paths, 0, folder), string(filepath.ListSeparator)))
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return nil, err
 	}
 	return moved, os.WriteFile(filepath.Join(folder, "sitecustomize.py"), []byte(script), 0o600)
+}
+
+var cargoTargetSetting = lazy.Compile(`(?m)^\s*(?:build\.)?target-dir\s*=\s*["'](?:/|\.\.|[A-Za-z]:)`)
+
+// sharesCargoTarget reports whether Cargo would build outside the tree. It goes by times alone, so each tree would take the other's build for its own.
+func (r Relocation) sharesCargoTarget(env []string) bool {
+	if dir := cmp.Or(proc.Getenv(env, "CARGO_TARGET_DIR"), proc.Getenv(env, "CARGO_BUILD_TARGET_DIR")); dir != "" {
+		return !filepath.IsLocal(dir) && !strings.HasPrefix(dir, r.To+string(filepath.Separator))
+	}
+	setIn := func(dir string, setting *lazy.Regexp) bool {
+		return setting.MatchString(folder{dir: dir}.readAll(".", "config", "config.toml"))
+	}
+	if setIn(filepath.Join(r.From, ".cargo"), cargoTargetSetting) {
+		return true
+	}
+	// In a file above the tree, even a relative path leads out of it.
+	for dir := r.From; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if setIn(filepath.Join(filepath.Dir(dir), ".cargo"), anyCargoTarget) {
+			return true
+		}
+	}
+	return setIn(cmp.Or(proc.Getenv(env, "CARGO_HOME"), filepath.Join(proc.Getenv(env, "HOME"), ".cargo")), anyCargoTarget)
+}
+
+var anyCargoTarget = lazy.Compile(`(?m)^\s*(?:build\.)?target-dir\s*=`)
+
+// BuildSettings returns the files in which a build folder says where its source is.
+func BuildSettings(dir string) string {
+	return folder{dir: dir}.readAll(".", "CMakeCache.txt", "build.ninja", "config.status")
+}
+
+// InstallCommand returns what installs the dependencies that a manifest, a lock file or an installed file belongs to, or "".
+func (p *Project) InstallCommand(file string) string {
+	dir, name := path.Split(file)
+	if outside, _, inside := strings.Cut("/"+file, "/node_modules/"); inside {
+		dir = strings.TrimPrefix(outside, "/")
+		name = "package.json"
+	}
+	dir = path.Clean(dir)
+	var command string
+	switch {
+	case name == "package.json":
+		command = p.node.packageManager(dir) + " install"
+	case strings.Contains(file, "/site-packages/"):
+		return p.pythonInstall()
+	default:
+		command = installCommands[name]
+	}
+	if command != "" && dir != "." {
+		return "cd " + shell.Quote("./"+dir) + " && " + command
+	}
+	return command
+}
+
+var installCommands = map[string]string{
+	"package-lock.json": "npm install", "pnpm-lock.yaml": "pnpm install", "yarn.lock": "yarn install", "bun.lock": "bun install",
+	"uv.lock": "uv sync", "poetry.lock": "poetry install", "pdm.lock": "pdm install", "Pipfile.lock": "pipenv sync",
+	"requirements.txt": "pip install -r requirements.txt", "Gemfile.lock": "bundle install", "composer.lock": "composer install",
+}
+
+func (p *Project) pythonInstall() string {
+	declared := p.folder.first(".", "uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "requirements.txt")
+	return cmp.Or(installCommands[declared], "pip install -e .")
 }

@@ -85,7 +85,6 @@ func (b *Batch) takeUp(ctx context.Context) (err error) {
 	if last := b.ledger.read(); last.ID != "" && !b.order.Fresh && !b.outdated(ctx, last) {
 		b.Board.note("", "going on with batch "+last.ID+", on the tree as that found it; --fresh starts over from your tree as it is now")
 	} else {
-		b.vacate(ctx)
 		err = b.ledger.append(entry{Start: &start{Format: ledgerFormat, ID: journal.NewID()}})
 	}
 	if err == nil {

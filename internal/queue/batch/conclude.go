@@ -14,7 +14,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/ui/view"
 )
 
-// conclude judges the merged trees, records the ending and removes every worktree. cause is what cut the batch short, if anything did.
+// conclude judges the merged trees, and records the ending. cause is what cut the batch short, if anything did.
 func (b *Batch) conclude(ctx context.Context, cause error) Report {
 	now := b.ledger.read()
 	report := Report{Schema: view.Schema, Batch: now.ID, Tasks: []TaskReport{}, Projects: []ProjectReport{}, Usage: now.usage(), Record: b.ledger.path}
@@ -47,7 +47,6 @@ func (b *Batch) conclude(ctx context.Context, cause error) Report {
 			report.Projects = append(report.Projects, b.projectReport(p, p.place(now.ID).run()))
 		}
 	}
-	b.vacate(ctx)
 	if err := b.ledger.append(entry{End: &report.Ending}); err != nil {
 		report.Ending = model.EndingOf(err)
 	}

@@ -30,7 +30,6 @@ type entry struct {
 	At time.Time `json:"at"`
 
 	Start   *start        `json:"start,omitempty"`
-	Opening *place        `json:"opening,omitempty"`
 	Opened  *place        `json:"opened,omitempty"`
 	Pass    *pass         `json:"pass,omitempty"`
 	Try     *try          `json:"try,omitempty"`
@@ -43,7 +42,7 @@ type start struct {
 	ID     string `json:"id"`
 }
 
-// A place says where a run is to be found. It is on record before the run's worktree is made.
+// A place says where a run is to be found. It is on record before the run starts.
 type place struct {
 	Run     string `json:"run"`
 	Project string `json:"project"`
@@ -63,8 +62,7 @@ type pass struct {
 type try struct {
 	place
 
-	Task     string `json:"task"`
-	Returned string `json:"returned,omitempty"`
+	Task string `json:"task"`
 	// Rivals are the further runs of a race.
 	Rivals []place `json:"rivals,omitempty"`
 }
@@ -96,10 +94,10 @@ type settled struct {
 
 // state is the fold of a ledger from its last start on. A copy is not changed by later entries.
 type state struct {
-	ID             string
-	Places, Opened []place // of all runs; of the landings that got as far as their baseline
-	Planned        []Task
-	Passes         int
+	ID      string
+	Opened  []place // of the landings that got as far as their baseline
+	Planned []Task
+	Passes  int
 	// Progress is set if something has landed since the last plan.
 	Progress bool
 	Tries    map[string][]try
@@ -112,8 +110,6 @@ func (s state) apply(e entry) state {
 	switch {
 	case e.Start != nil:
 		return state{ID: e.Start.ID, Tries: map[string][]try{}, Results: map[string]Result{}}
-	case e.Opening != nil:
-		s.Places = append(slices.Clip(s.Places), *e.Opening)
 	case e.Opened != nil:
 		s.Opened = append(slices.Clip(s.Opened), *e.Opened)
 	case e.Pass != nil:
@@ -128,7 +124,6 @@ func (s state) apply(e entry) state {
 			}
 		}
 	case e.Try != nil:
-		s.Places = slices.Concat(s.Places, e.Try.places())
 		s.Tries = maps.Clone(s.Tries)
 		s.Tries[e.Try.Task] = append(slices.Clip(s.Tries[e.Try.Task]), *e.Try)
 	case e.Settled != nil:

@@ -177,9 +177,6 @@ func (b *Batch) open(ctx context.Context, p *project) (*app.Landing, error) {
 	p.once.Do(func() {
 		at := p.place(b.ledger.read().ID)
 		b.Board.progress("checking " + cmp.Or(p.repo, "the tree"))
-		if p.err = b.ledger.append(entry{Opening: &at}); p.err != nil {
-			return
-		}
 		if p.landing, p.err = p.setup.OpenLanding(ctx, at.Run, b.title(), b.Board.observer("")); p.err == nil {
 			p.err = b.ledger.append(entry{Opened: &at})
 		}
@@ -199,22 +196,4 @@ func (b *Batch) distinct() []*project {
 		}
 	}
 	return all
-}
-
-// vacate removes the worktrees of all the batch's runs, also those that a crash has left.
-func (b *Batch) vacate(ctx context.Context) {
-	for _, at := range b.ledger.read().Places {
-		b.leave(ctx, at)
-	}
-}
-
-func (b *Batch) leave(ctx context.Context, at place) {
-	ctx = context.WithoutCancel(ctx)
-	records, err := app.OpenRecords(ctx, app.Options{Dir: at.Project, Env: b.order.Env}, b.Board.observer(""))
-	if err == nil {
-		err = records.Vacate(ctx, at.Run)
-	}
-	if err != nil {
-		b.Board.note("", err.Error())
-	}
 }

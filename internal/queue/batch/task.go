@@ -21,7 +21,7 @@ type State string
 const (
 	Landed     State = "landed"
 	Unneeded   State = "not_needed" // other tasks have done its work
-	Refused    State = "refused"    // green alone, and twice not on the merged tree
+	Refused    State = "refused"    // green alone, and not together with other tasks' work
 	Replanned  State = "replanned"  // a later pass took over what it left
 	NotStarted State = "not_started"
 )
@@ -68,56 +68,61 @@ func (b *Batch) attempt(ctx context.Context, task Task) (Result, error) {
 	if len(tries) == 0 && task.Text == "" && len(task.Own) > 0 && !fails(task, landing.Standing()) {
 		return Result{State: Unneeded, Ending: model.Ending{Reason: model.AllGreen, Message: "Other tasks have fixed these failures."}}, nil
 	}
-	for returned := ""; ; {
-		if len(tries) == 0 || returned != "" {
-			next := newTry(project, task, returned)
-			if err := b.ledger.append(entry{Try: &next}); err != nil {
-				return Result{}, err
-			}
-			tries = append(slices.Clip(tries), next)
+	if len(tries) == 0 {
+		tries = []try{newTry(project, task)}
+		if err := b.ledger.append(entry{Try: &tries[0]}); err != nil {
+			return Result{}, err
 		}
-		last := tries[len(tries)-1]
-		result, objection, err := b.runAndLand(ctx, landing, task, last)
-		for _, at := range last.places() {
-			b.leave(ctx, at)
-		}
-		if err != nil || objection == "" {
-			return result, err
-		}
-		why, _, _ := strings.Cut(objection, "\n")
-		if len(tries) > 1 {
-			return Result{State: Refused, Ending: model.Ending{Reason: model.Regression, Message: why}}, nil
-		}
-		b.Board.note(task.ID, "sent back once: "+why)
-		returned = objection + "\nThat result's changes are saved in " + last.best().End.Diff
 	}
+	t := tries[len(tries)-1]
+	if landing.Holds(t.best().ID) == nil {
+		if result, err := b.runAndLand(ctx, landing, task, t); result != nil || err != nil {
+			return *cmp.Or(result, &Result{}), err
+		}
+	}
+	return landedResult(landing, t), nil
 }
 
-func newTry(p *project, task Task, returned string) try {
+func newTry(p *project, task Task) try {
 	ids := race.IDs(p.setup.Job)
-	t := try{place: p.place(ids[0]), Task: task.ID, Returned: returned}
+	t := try{place: p.place(ids[0]), Task: task.ID}
 	for _, id := range ids[1:] {
 		t.Rivals = append(t.Rivals, p.place(id))
 	}
 	return t
 }
 
-func (b *Batch) runAndLand(ctx context.Context, landing *app.Landing, task Task, t try) (result Result, objection string, err error) {
-	if landing.Holds(t.best().ID) == nil {
-		observe := func(string) (events.Sink, func()) { return b.Board.observer(task.ID), func() {} }
-		_, report, err := race.Best(ctx, landing.Attempts(task.Assignment, t.Returned, b.pool, t.ids()...), observe)
-		if err != nil {
-			return Result{}, "", err
-		}
+// runAndLand returns a result only if the task has not landed. It is sent back again only if another has landed since.
+func (b *Batch) runAndLand(ctx context.Context, landing *app.Landing, task Task, t try) (*Result, error) {
+	observe := func(string) (events.Sink, func()) { return b.Board.observer(task.ID), func() {} }
+	winner, report, err := race.Best(ctx, landing.Attempts(task.Assignment, b.pool, t.ids()...), observe)
+	for sentAt := -1; err == nil; {
 		if report.End.Reason.Outcome() != model.Green {
-			return resultOf(report.End.Ending), "", nil
+			return new(resultOf(report.End.Ending)), nil
 		}
 		b.Board.landing(task.ID)
-		if objection, err := landing.Land(ctx, task.Assignment, report); err != nil || objection != "" {
-			return Result{}, objection, err
+		var objection string
+		if objection, err = landing.Land(ctx, task.Assignment, report); err != nil || objection == "" {
+			return nil, err
+		}
+		why, _, _ := strings.Cut(objection, "\n")
+		refused := &Result{State: Refused, Ending: model.Ending{Reason: model.NotLanded, Message: why}}
+		if sentAt == len(landing.Run().Rounds) {
+			return refused, nil
+		}
+		sentAt = len(landing.Run().Rounds)
+		b.Board.note(task.ID, "sent back: "+why)
+		report, err = landing.SendBack(ctx, task.Assignment, winner, b.Board.observer(task.ID))
+		if err == nil && report.End.Reason.Outcome() == model.Green && report.Landing.Problem != "" {
+			refused.Message = "It passes alone, but " + report.Landing.Problem
+			return refused, nil
 		}
 	}
-	result = Result{State: Landed, Commit: landing.Holds(t.best().ID).Commit}
+	return nil, err
+}
+
+func landedResult(landing *app.Landing, t try) Result {
+	result := Result{State: Landed, Commit: landing.Holds(t.best().ID).Commit}
 	result.Ending = model.Ending{Reason: model.AllGreen, Message: fmt.Sprintf("Commit %.12s.", result.Commit)}
 	if result.Commit == "" {
 		result.State = Unneeded
@@ -125,7 +130,7 @@ func (b *Batch) runAndLand(ctx context.Context, landing *app.Landing, task Task,
 	} else if run := t.best(); run.Goal.Task != "" && !run.TaskVerified() {
 		result.Message += " " + view.UnverifiedNote
 	}
-	return result, "", nil
+	return result
 }
 
 // obstacle returns why a task cannot start, or nil.

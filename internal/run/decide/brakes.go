@@ -26,10 +26,15 @@ func certainEnvironment(run history.Run) *model.Ending {
 
 func outside(run history.Run, established func(model.CheckResult) bool) *model.Ending {
 	for _, check := range run.Standing().Failing() {
-		if check.Outside != nil && established(check) {
-			return end(model.Environment, "The check %s fails for a cause outside the code: %s. Mend that, or leave the check out with: tillgreen run --skip %s",
-				check.Name, check.Outside.Why, shell.Quote(check.Name))
+		if check.Outside == nil || !established(check) {
+			continue
 		}
+		inCopy := ""
+		if run.Worktree != "" {
+			inCopy = " It ran in a copy of your tree. If it works in yours, name what the copy lacks in worktree.copy, or run with --in-place."
+		}
+		return end(model.Environment, "The check %s fails for a cause outside the code: %s.%s Mend that, or leave the check out with: tillgreen run --skip %s",
+			check.Name, check.Outside.Why, inCopy, shell.Quote(check.Name))
 	}
 	return nil
 }
@@ -55,7 +60,9 @@ func gaveUp(run history.Run) *model.Ending {
 
 func tamperedTool(run history.Run) *model.Ending {
 	for _, violation := range run.Last().Violations {
-		if violation.Rule == model.RuleTools {
+		if violation.Rule == model.RuleTools && run.Lands() {
+			return end(model.Violations, "No check can be trusted now: the agent has edited the installed file %s in its copy. Yours is as it was, and `tillgreen resume` goes on with that.", violation.Path)
+		} else if violation.Rule == model.RuleTools {
 			return end(model.Violations, "No check can be trusted now: %s.", violation.Why)
 		}
 	}

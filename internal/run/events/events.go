@@ -20,7 +20,7 @@ type (
 	}
 	// Began announces a part of the work that has no entry, such as one side of a verification.
 	Began struct{ Heading string }
-	// Entered names the worktree in which a run goes on.
+	// Entered names the copy in which a run goes on.
 	Entered struct{ Dir string }
 	// Working names something slow that starts now, such as a check.
 	Working struct{ What string }

@@ -22,24 +22,12 @@ type Delivered struct {
 
 	// Underway is set from before the first step until the last has ended.
 	Underway bool `json:"underway,omitempty"`
+	// Before is the person's tree before a commit that is made there, for a run that worked in a copy.
+	Before string `json:"before,omitempty"`
 	// Problem says why it got no further.
 	Problem string   `json:"problem,omitempty"`
 	Notes   []string `json:"notes,omitempty"`
 }
 
-// Applied is written before a worktree run's result is brought into the person's tree, or taken out again.
-type Applied struct {
-	// Result is the run's snapshot that the person's tree holds afterwards. It is empty after an undo.
-	Result string `json:"result,omitempty"`
-	// Before and After are the person's tree.
-	Before string `json:"before"`
-	After  string `json:"after"`
-}
-
 // BranchOf names the branch of a run that has its own.
 func BranchOf(runID string) string { return "tillgreen/" + runID }
-
-// IsApplied reports whether the person's tree holds a worktree run's latest result.
-func (r Run) IsApplied() bool {
-	return len(r.Applied) > 0 && r.End != nil && r.Applied[len(r.Applied)-1].Result == r.End.Snapshot
-}

@@ -10,7 +10,7 @@ import (
 )
 
 // FormatVersion is the version of the journal's format.
-const FormatVersion = 1
+const FormatVersion = 2
 
 // Entry is one line of a run's journal. Beside the time, exactly one field is set.
 type Entry struct {
@@ -32,6 +32,7 @@ type Entry struct {
 
 	Delivered *Delivered `json:"delivered,omitempty"`
 	Applied   *Applied   `json:"applied,omitempty"`
+	NotLanded *NotLanded `json:"not_landed,omitempty"`
 	Race      *Race      `json:"race,omitempty"`
 }
 
@@ -39,7 +40,7 @@ type Entry struct {
 type Start struct {
 	Format int    `json:"format"`
 	ID     string `json:"id"`
-	Dir    string `json:"dir"` // the project folder
+	Dir    string `json:"dir"` // the person's project folder
 	// Project is that folder's path in the tree, which still holds after the tree has moved.
 	Project string     `json:"project,omitempty"`
 	Goal    model.Goal `json:"goal"`
@@ -47,15 +48,22 @@ type Start struct {
 	Config   config.Config `json:"config"`
 	Snapshot string        `json:"snapshot"`
 
-	// Head and Branch were checked out. Worktree is the top of the copy, if the run works in one.
-	Head     string `json:"head,omitempty"`
-	Branch   string `json:"branch,omitempty"`
-	Worktree string `json:"worktree,omitempty"`
+	// Head and Branch were checked out in the person's tree.
+	Head   string `json:"head,omitempty"`
+	Branch string `json:"branch,omitempty"`
+	Place
 	// Dirty is set if the tree held uncommitted work.
 	Dirty    bool           `json:"dirty,omitempty"`
 	Delivery model.Delivery `json:"delivery,omitzero"`
 
 	Host *Host `json:"host,omitempty"`
+}
+
+// Place is the copy that a run works in. It is empty for a run in place.
+type Place struct {
+	// Worktree is the top of the copy, and Copy its name in the pool. In format 1, each run had a copy outside any pool.
+	Worktree string `json:"worktree,omitempty"`
+	Copy     string `json:"copy,omitempty"`
 }
 
 // Host is an agent program that has a run inside one of its conversations, and calls tillgreen from its hooks.
@@ -74,6 +82,9 @@ type TurnStarted struct {
 	Snapshot string `json:"snapshot"`
 	// Left is set if the tree changed during a wait: the snapshot from before it.
 	Left string `json:"left,omitempty"`
+	// Head and Stash are those of the person's repository, for a run in place.
+	Head  string `json:"head,omitempty"`
+	Stash string `json:"stash,omitempty"`
 
 	At time.Time `json:"-"` // the entry's
 }
@@ -110,10 +121,17 @@ type Handover struct {
 type End struct {
 	model.Ending
 
-	Snapshot string         `json:"snapshot"`
-	Changes  []model.Change `json:"changes,omitempty"` // since the start, without what the checks wrote
-	Diff     string         `json:"diff,omitempty"`    // the file that holds them
-	Notes    []string       `json:"notes,omitempty"`
+	Snapshot string `json:"snapshot"`
+	// Judged is set if a run in a copy ended in the middle of a round: the tree before that, which alone may land.
+	Judged string `json:"judged,omitempty"`
+	// Abandoned says why a merge was given up. The run is then as it was before that began.
+	Abandoned string `json:"abandoned,omitempty"`
+	// Discarded are the person's files of which the run has removed a version that git does not have.
+	Discarded []string `json:"discarded,omitempty"`
+
+	Changes []model.Change `json:"changes,omitempty"` // since the start, without what the checks wrote
+	Diff    string         `json:"diff,omitempty"`    // the file that holds them
+	Notes   []string       `json:"notes,omitempty"`
 	// Seconds is the time of work that brakes.time cut short, which no round has.
 	Seconds float64 `json:"seconds,omitempty"`
 	// Died is set if a later command wrote this for a process that was killed, and it is known when.
@@ -121,6 +139,9 @@ type End struct {
 
 	At time.Time `json:"-"` // the entry's
 }
+
+// Result is the tree that the run has to show.
+func (e End) Result() string { return cmp.Or(e.Judged, e.Snapshot) }
 
 // Left is when the run let go of the tree.
 func (e End) Left() time.Time { return cmp.Or(e.Died, e.At) }

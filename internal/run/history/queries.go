@@ -2,6 +2,7 @@ package history
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -40,7 +41,7 @@ func roundOf(r Run, standing Standing) Round {
 
 // Verdict returns the latest judgement: of the last round or, after a resume, of the tree that stands.
 func (r Run) Verdict() Round {
-	if n := len(r.Resumes); n > 0 && r.Resumes[n-1].Round == r.Turns() || r.Kept().N == r.Turns() {
+	if n := len(r.Resumes); n > 0 && r.Resumes[n-1].Round == r.Turns() || r.Kept().N == r.Turns() || r.Landing.abandonedAt == r.Turns() {
 		return r.Kept()
 	}
 	return r.Last()
@@ -132,4 +133,15 @@ func (r Run) Outputs() []string {
 		all = append(all, round.Outputs...)
 	}
 	return all
+}
+
+// KeptChanges adds up the changes of the kept rounds.
+func KeptChanges(run Run) []model.Change {
+	sums := map[string]model.Change{}
+	for _, round := range run.KeptRounds() {
+		for _, change := range round.Changes {
+			sums[change.Path] = model.Change{Path: change.Path, Added: sums[change.Path].Added + change.Added, Removed: sums[change.Path].Removed + change.Removed}
+		}
+	}
+	return slices.SortedFunc(maps.Values(sums), func(a, b model.Change) int { return cmp.Compare(a.Path, b.Path) })
 }

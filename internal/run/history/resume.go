@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tillgreen/tillgreen/internal/config"
@@ -43,6 +44,15 @@ type Resume struct {
 	BackTo *int `json:"back_to,omitempty"`
 	// Stale is set if the checks' last results no longer hold.
 	Stale bool `json:"stale,omitempty"`
+
+	// Place is set if the run's copy was made again. Found is then the tree that the run's work was put on, and Branch is checked out in the person's.
+	Place  *Place `json:"place,omitempty"`
+	Branch string `json:"branch,omitempty"`
+	// Merging is set if no person has asked for this, and the run goes on only because the tree that it lands in has moved.
+	Merging   bool       `json:"merging,omitempty"`
+	Conflicts []Conflict `json:"conflicts,omitempty"`
+	// Excused is set if the failures that the edits bring by themselves may stay.
+	Excused bool `json:"excused,omitempty"`
 }
 
 // Trees are the snapshots that agents' work is measured from. One that a run has not reached is empty.
@@ -59,6 +69,9 @@ type Ready struct {
 	// Baseline holds new results for the tree without the agents' work, and Recheck for the tree with it.
 	Baseline model.Checks `json:"baseline,omitempty"`
 	Recheck  *Round       `json:"recheck,omitempty"`
+	// Tolerated is that baseline with only the failures that may stay, if the edits are excused. Theirs are those that came with the edits.
+	Tolerated model.Checks  `json:"tolerated,omitempty"`
+	Theirs    []model.Probe `json:"theirs,omitempty"`
 }
 
 // SentBack is a tree whose checks passed when a person gave a note. The note is then a task of its own.
@@ -76,6 +89,11 @@ type Undo struct {
 	Before string   `json:"before"`
 	After  string   `json:"after"`
 	Paths  []string `json:"paths"`
+	// Held is the run's snapshot that the person's tree holds afterwards, for a run in a copy.
+	Held string `json:"held,omitempty"`
+
+	// HeldBefore is what a redo goes back to.
+	HeldBefore string `json:"-"`
 }
 
 // UndoResult says what an undo did.
@@ -86,8 +104,10 @@ type UndoResult struct {
 	Changed   []string `json:"changed"`
 	Conflicts []string `json:"conflicts"`
 	// Refused is set if the conflicts kept it from touching anything.
-	Refused bool     `json:"refused"`
-	Notes   []string `json:"notes"`
+	Refused bool `json:"refused"`
+	// NotRestored are the files and ignored folders that stay as the run left them, since nothing has saved them.
+	NotRestored []string `json:"not_restored"`
+	Notes       []string `json:"notes"`
 }
 
 // Span is a stretch in which tillgreen had the tree. What changed between two spans is the person's.
@@ -95,10 +115,23 @@ type Span struct {
 	From, To string // snapshots; To is empty while it lasts
 	// Rounds counts the rounds before it, the baseline among them.
 	Rounds int
-	Undo   bool
 }
 
 func afterResume(r Run, resume Resume) Run {
+	if resume.Merging {
+		r.Landing.unmerged = new(r)
+		r.Landing.Conflicts = resume.Conflicts
+	}
+	if resume.Place != nil {
+		r.Place = *resume.Place
+		r.Landing.Held = resume.Found
+		r.Branch = cmp.Or(resume.Branch, r.Branch)
+	}
+	r.Landing.Problem = ""
+	// A run inside an agent program takes in a person's edits without having ended.
+	if r.End == nil {
+		r.Spans = spansUpTo(r, resume.Left)
+	}
 	if r.End != nil && r.End.Reason == model.AgentUnavailable || resume.Config != nil && !slices.Equal(resume.Config.Agents, r.Config.Agents) {
 		r.AgentIndex = 0
 	}
@@ -115,14 +148,19 @@ func afterResume(r Run, resume Resume) Run {
 	r.Trees = resume.Trees
 	r.limit = resume.Limit
 	if r.Trees.Opening == "" {
-		// A turn that has been undone was still paid for.
-		if turned := r.TurnEnded; turned != nil {
-			r.SkippedTurns = append(slices.Clip(r.SkippedTurns), SkippedTurn{Round: r.Cycle(), Agent: turned.Turn.Agent, Why: "it was undone", Usage: turned.Turn.Usage, Seconds: turned.Seconds})
-		}
-		r.TurnStarted = nil
-		r.TurnEnded = nil
+		r = withoutTurn(r, "it was undone")
 	}
 	r.Spans = append(slices.Clip(r.Spans), Span{From: resume.Found, Rounds: len(r.Rounds)})
+	return r
+}
+
+// withoutTurn drops the turn that is not yet judged. It was still paid for.
+func withoutTurn(r Run, why string) Run {
+	if turned := r.TurnEnded; turned != nil {
+		r.SkippedTurns = append(slices.Clip(r.SkippedTurns), SkippedTurn{Round: r.Cycle(), Agent: turned.Turn.Agent, Why: why, Usage: turned.Turn.Usage, Seconds: turned.Seconds})
+	}
+	r.TurnStarted = nil
+	r.TurnEnded = nil
 	return r
 }
 
@@ -132,6 +170,11 @@ func afterReady(r Run, ready Ready) Run {
 	}
 	if ready.Baseline != nil {
 		r.rebased = ready.Baseline
+	}
+	if ready.Tolerated != nil {
+		r.inherited = ready.Tolerated
+		r.Goal.Tolerant = r.Goal.Tolerant || len(ready.Theirs) > 0
+		r.Landing.Theirs = slices.Concat(r.Landing.Theirs, ready.Theirs)
 	}
 	if ready.Recheck != nil {
 		r.Line = append(slices.Clip(r.Line), Standing{Round: r.Kept().N, Checks: ready.Recheck.Checks, Recheck: ready.Recheck})
@@ -145,7 +188,10 @@ func afterReady(r Run, ready Ready) Run {
 }
 
 func afterUndo(r Run, undo Undo) Run {
-	r.Spans = append(slices.Clip(r.Spans), Span{From: undo.Before, To: undo.After, Rounds: len(r.Rounds), Undo: true})
+	r.Spans = append(slices.Clip(r.Spans), Span{From: undo.Before, To: undo.After, Rounds: len(r.Rounds)})
+	r.Landing.Moves = append(slices.Clip(r.Landing.Moves), Span{From: undo.Before, To: undo.After})
+	undo.HeldBefore = r.Landing.Held
+	r.Landing.Held = cmp.Or(undo.Held, r.Landing.Held)
 	if undo.Redo {
 		r.Undone = r.Undone[:max(len(r.Undone)-1, 0)]
 	} else {

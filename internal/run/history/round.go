@@ -37,6 +37,9 @@ type Round struct {
 	// Notes are for the person: what was put back, what changed and is not saved.
 	Notes []string `json:"notes,omitempty"`
 
+	// Unsaved are the ignored places that the turn changed, and that no rollback reaches.
+	Unsaved []string `json:"unsaved,omitempty"`
+
 	Regressions []model.Probe `json:"regressions,omitempty"`
 	// BackTo is set if the round was rolled back: the number of the round whose tree stands again.
 	BackTo  *int    `json:"back_to,omitempty"`

@@ -35,6 +35,7 @@ type Run struct {
 
 	Delivered Delivered
 	Applied   []Applied
+	Landing   Landing
 	Race      *Race
 
 	// Line holds the rounds that make up the present tree, from the baseline on.
@@ -83,6 +84,7 @@ func (r Run) Apply(entry Entry) Run {
 		r.StartedAt = entry.At
 		r.Trees.Origin = r.Snapshot
 		r.Spans = []Span{{From: r.Snapshot}}
+		r.Landing.Held = r.Snapshot
 	case entry.TurnStarted != nil:
 		r.TurnStarted = new(*entry.TurnStarted)
 		r.TurnEnded = nil
@@ -113,9 +115,7 @@ func (r Run) Apply(entry Entry) Run {
 		r.AgentIndex++
 		r.limit = 0
 	case entry.End != nil:
-		r.Spans = spansUpTo(r, entry.End.Snapshot)
-		r.End = new(*entry.End)
-		r.End.At = entry.At
+		return afterEnd(r, *entry.End, entry.At)
 	case entry.Resume != nil:
 		return afterResume(r, *entry.Resume)
 	case entry.Ready != nil:
@@ -131,8 +131,22 @@ func (r Run) Apply(entry Entry) Run {
 	case entry.Race != nil:
 		r.Race = entry.Race
 	case entry.Applied != nil:
-		r.Applied = append(slices.Clip(r.Applied), *entry.Applied)
+		return afterApplied(r, *entry.Applied)
+	case entry.NotLanded != nil:
+		r.Landing.Problem = entry.NotLanded.Why
 	}
+	return r
+}
+
+func afterEnd(r Run, end End, at time.Time) Run {
+	if end.Abandoned != "" && r.Landing.unmerged != nil {
+		r = withoutMerge(r, end)
+	}
+	end.At = at
+	r.End = &end
+	r.Spans = spansUpTo(r, end.Snapshot)
+	r.Landing.unmerged = nil
+	r.Landing.Conflicts = nil
 	return r
 }
 

@@ -6,7 +6,6 @@ package journal
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -75,7 +74,7 @@ func (r Runs) Open(id string, keys secret.Keys) (j *Journal, err error) {
 // Append writes an entry to disk, and folds it into the run.
 func (j *Journal) Append(entry history.Entry) error {
 	entry.At = time.Now().UTC()
-	plain, err := json.Marshal(entry)
+	plain, err := encode(entry)
 	if err != nil {
 		return err
 	}
@@ -105,6 +104,9 @@ func (j *Journal) write(line string) error {
 	j.size += int64(len(line))
 	return nil
 }
+
+// Touch moves the time that WrittenAt gives.
+func (j *Journal) Touch() error { return os.Chtimes(j.file.Name(), time.Time{}, time.Now()) }
 
 // Run returns the state that the entries so far fold to.
 func (j *Journal) Run() history.Run { return j.run }

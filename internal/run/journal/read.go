@@ -58,8 +58,8 @@ func fold(file *os.File, keys secret.Keys) (run history.Run, size int64, err err
 				return run, size, err
 			}
 		}
-		var entry history.Entry
-		if json.Unmarshal(line, &entry) != nil || !entry.CanFollow(run) {
+		entry, err := decode(line)
+		if err != nil || !entry.CanFollow(run) {
 			return run, size, fmt.Errorf("%s:%d is damaged; no saved tree is lost. Delete the lines from there on to go on from the one before", file.Name(), number)
 		}
 		if entry, err = masked(entry, string(line), keys); err != nil {
@@ -76,8 +76,8 @@ func masked(entry history.Entry, line string, keys secret.Keys) (history.Entry, 
 	if scrubbed == line {
 		return entry, nil
 	}
-	var clean history.Entry
-	if err := json.Unmarshal([]byte(scrubbed), &clean); err != nil {
+	clean, err := decode([]byte(scrubbed))
+	if err != nil {
 		return entry, fmt.Errorf("a variable that counts as a secret has a value that is part of the journal's own format; rename the variable: %w", err)
 	}
 	return clean, nil

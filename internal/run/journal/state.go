@@ -44,7 +44,7 @@ func (j *Journal) writeState() {
 		Ending: model.Ending{Reason: model.UnderWay}, Undone: len(run.Undone) > 0, FailureCount: open.FailureCount(), Failures: []openFailure{},
 	}
 	if run.End != nil {
-		s.Ending = run.End.Ending
+		s.Ending = history.EndingOf(run)
 	}
 	s.Outcome = s.Reason.Outcome()
 	if len(run.Rounds) > 0 {

@@ -1,25 +1,21 @@
 package loop
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
 	"github.com/tillgreen/tillgreen/internal/lang/toolchain"
 	"github.com/tillgreen/tillgreen/internal/sys/words"
 	"github.com/tillgreen/tillgreen/internal/tree/snapshot"
-	"github.com/tillgreen/tillgreen/internal/tree/workspace"
 )
 
 // A backup is how things stood before a consultation. It is stored until they stand that way again.
 type backup struct {
-	Role       string
-	At         time.Time
-	Snapshot   string
-	Repository *workspace.Repository
-	Watched    snapshot.Watched
+	Role     string
+	At       time.Time
+	Snapshot string
+	Watched  snapshot.Watched
 
 	tree *snapshot.Snapshot
 }
@@ -30,18 +26,13 @@ func takeBackup(ctx context.Context, s *session, role string) (backup, error) {
 		return backup{}, err
 	}
 	before := backup{Role: role, At: time.Now(), Snapshot: tree.ID, Watched: s.ignored.watch(tree), tree: tree}
-	if before.Repository, err = s.plan.Workspace.Guard().Save(ctx, s.opening.repository, tree.Nested()); err != nil {
-		return backup{}, err
-	}
 	return before, s.private.Save(backupFile, before)
 }
 
-// restore puts the tree and the repository back, and returns the tree as the consultation had left it.
+// restore puts the tree back, and returns the tree as the consultation had left it.
 func (b backup) restore(ctx context.Context, s *session) (*snapshot.Snapshot, error) {
 	draft, err := s.store.Take(ctx, "after the "+b.Role)
-	undone, putErr := s.plan.Workspace.Guard().PutBack(ctx, b.Repository)
-	s.note(undone.Notes...)
-	if err := errors.Join(err, putErr); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	_, err = b.takeBack(ctx, s, draft, func(string, *snapshot.Entry) bool { return true })
@@ -54,11 +45,6 @@ func (b backup) restoreLate(ctx context.Context, s *session, tree *snapshot.Snap
 		return tree, nil
 	}
 	if b.tree, err = s.store.Load(ctx, b.Snapshot); err != nil {
-		return nil, err
-	}
-	undone, err := s.plan.Workspace.Guard().PutBackLate(ctx, cmp.Or(b.Repository, &workspace.Repository{}), cmp.Or(died, b.At))
-	s.note(undone.Notes...)
-	if err != nil {
 		return nil, err
 	}
 	if died.IsZero() {

@@ -119,16 +119,21 @@ func differingLines(a, b []byte) int {
 	return total
 }
 
-// warn notes what the person should know about the final tree.
-func (d runDiff) warn(tree *snapshot.Snapshot) {
+// warn notes what the person should know about the final tree, and returns their files that only a snapshot still has.
+func (d runDiff) warn(tree *snapshot.Snapshot) (discarded []string) {
 	changes := d.workdir.Changes(d.origin, tree)
-	if uncovered := d.plan.Verifier.Project.Uncovered(d.plan.Config.Commands(), changes.Paths()); len(uncovered) > 0 {
+	if uncovered := d.plan.Verifier.Project.Uncovered(d.plan.Verifier.Config.Commands(), changes.Paths()); len(uncovered) > 0 {
 		d.workdir.Note("no check covers these changed files: " + words.List(uncovered, 5))
 	}
 	// It may be the fix, or it may be a careless `git checkout`.
-	if discarded := changes.Where(d.discards); len(discarded) > 0 {
-		d.workdir.Note("the run took your uncommitted work out of " + words.List(discarded.Paths(), 5) + "; `tillgreen diff` shows it, and `tillgreen undo` brings it back")
+	discarded = changes.Where(d.discards).Paths()
+	if len(discarded) > 0 {
+		d.workdir.Note("the run took your uncommitted work out of " + words.List(discarded, 5) + "; `tillgreen diff` shows it, and `tillgreen undo` brings it back")
 	}
+	if d.plan.Workspace.Home().GitDir() == "" {
+		discarded = changes.Where(func(c snapshot.Change) bool { return c.New == nil }).Paths()
+	}
+	return discarded
 }
 
 // withFolders returns the files, each followed by the folders above it.

@@ -11,10 +11,11 @@ import (
 )
 
 // mergeEdits carries a person's edits into the trees that agents' work is measured from, so that none is held against an agent.
-func mergeEdits(ctx context.Context, s *session, left, found *snapshot.Snapshot, undone bool) (_ history.Trees, absorbed []string, _ error) {
+func mergeEdits(ctx context.Context, s *session, left *snapshot.Snapshot, theirs edit, undone bool) (_ history.Trees, absorbed []string, _ error) {
 	run := s.run()
 	trees := run.Trees
-	edits := []snapshot.MergeOptions{{From: left, To: found}}
+	found := s.store.Latest()
+	edits := []snapshot.MergeOptions{{From: theirs.from, To: theirs.to}}
 	switch {
 	case len(run.Rounds) == 0:
 		return history.Trees{Origin: found.ID}, nil, nil

@@ -57,22 +57,36 @@ func (f *ignoredFiles) collect(watched snapshot.Watched, before, after *snapshot
 			delete(f.products, touch.Path)
 		}
 	}
-	f.noteUnsaved(touched, before, after)
 	return touched
 }
 
-// noteUnsaved names the ignored folders and large ignored files that a turn changed, since no rollback reaches them.
-func (f *ignoredFiles) noteUnsaved(touched []snapshot.Touch, before, after *snapshot.Snapshot) {
+// unsaved names the ignored folders and large ignored files that a turn changed, which no rollback reaches.
+func (f *ignoredFiles) unsaved(touched []snapshot.Touch, before, after *snapshot.Snapshot) []string {
 	var places []string
 	for _, touch := range touched {
 		if place := unsavedPlace(touch.Path, before, after); place != "" && f.kind(touch.Path) != toolchain.Bytecode {
 			places = append(places, place)
 		}
 	}
-	places = slices.Compact(places)
-	if len(places) > 0 {
-		f.workdir.Note("changed by the agent, ignored and so not saved: " + words.List(places, 5))
+	return slices.Compact(places)
+}
+
+// isPersons reports whether an ignored file may hold what a person has written, as .env does.
+func (f *ignoredFiles) isPersons(file string) bool { return f.kind(file) == toolchain.Output }
+
+// undoable picks the ignored files that an undo takes from one tree to another: the person's, where an agent has written over them.
+func (f *ignoredFiles) undoable(from, to *snapshot.Snapshot) func(file string) bool {
+	return func(file string) bool {
+		_, written := f.products[file]
+		was, _ := from.Entry(file)
+		is, _ := to.Entry(file)
+		return written && f.isPersons(file) && was.Saved() && is.Saved()
 	}
+}
+
+// installed lists the installed files that agents have written.
+func (f *ignoredFiles) installed() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(f.products)), func(file string) bool { return f.kind(file) != toolchain.Installed })
 }
 
 // unsavedPlace returns the ignored folder or large file that a path lies in, or "".

@@ -2,25 +2,22 @@ package loop
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/tillgreen/tillgreen/internal/run/history"
 	"github.com/tillgreen/tillgreen/internal/tree/snapshot"
-	"github.com/tillgreen/tillgreen/internal/tree/workspace"
 )
 
 // An opening is how things stood before the present turn.
 type opening struct {
 	session *session
 
-	round      int
-	at         time.Time
-	tree       *snapshot.Snapshot
-	watched    snapshot.Watched
-	repository *workspace.Repository
-	// open is set from the start of a turn until the repository is put back.
+	round   int
+	at      time.Time
+	tree    *snapshot.Snapshot
+	watched snapshot.Watched
+	// open is set from the start of a turn until what it left is saved.
 	open bool
 	// subjects are those of the repository's last commits, once they have been read.
 	subjects []string
@@ -41,14 +38,12 @@ func (o *opening) start(ctx context.Context, agent string) error {
 func (o *opening) startAt(ctx context.Context, started history.TurnStarted, tree *snapshot.Snapshot, watched snapshot.Watched) error {
 	s := o.session
 	earlier := *o
-	repository, err := s.plan.Workspace.Guard().Save(ctx, earlier.repository, s.store.Latest().Nested())
-	if err != nil {
-		return err
-	}
-	*o = opening{session: s, round: s.run().Turns() + 1, at: time.Now(), tree: tree, watched: watched, repository: repository, open: true}
+	*o = opening{session: s, round: s.run().Turns() + 1, at: time.Now(), tree: tree, watched: watched, open: true, subjects: earlier.subjects}
 	s.clock.set(o.at, s.run().Elapsed())
-	if repository == earlier.repository {
-		o.subjects = earlier.subjects
+	if s.run().Worktree == "" {
+		at := s.plan.Workspace.Repo().Position(ctx)
+		started.Head = at.Head
+		started.Stash = at.Stash
 	}
 	if err := o.save(earlier); err != nil {
 		return err
@@ -61,11 +56,6 @@ func (o *opening) startAt(ctx context.Context, started history.TurnStarted, tree
 // save stores what has changed since an earlier opening, since little does and it may be large.
 func (o *opening) save(earlier opening) error {
 	private := o.session.private
-	if o.repository != earlier.repository {
-		if err := private.Save(repositoryFile, o.repository); err != nil {
-			return err
-		}
-	}
 	if len(o.watched.Since(earlier.watched)) > 0 {
 		if err := private.Save(watchFile, o.watched); err != nil {
 			return err
@@ -86,37 +76,26 @@ func (o *opening) save(earlier opening) error {
 // load reads what save has stored, but for the tree.
 func (o *opening) load() error {
 	s := o.session
-	o.repository = &workspace.Repository{}
 	o.open = s.private.Marked(inTurn)
 	if started := s.run().TurnStarted; started != nil {
 		o.round = started.Round
 		o.at = started.At
 	}
-	if err := s.private.Load(repositoryFile, o.repository); err != nil {
-		return err
-	}
 	return s.private.Load(watchFile, &o.watched)
 }
 
-// close puts the repository back and saves the tree. It finishes even if ctx has ended.
+// close saves the tree. It finishes even if ctx has ended.
 func (o *opening) close(ctx context.Context) (*snapshot.Snapshot, error) {
-	s := o.session
 	ctx = context.WithoutCancel(ctx)
-	tree, err := s.store.Take(ctx, fmt.Sprintf("after turn %d", o.round))
-	if !o.open {
+	tree, err := o.session.store.Take(ctx, fmt.Sprintf("after turn %d", o.round))
+	if err != nil || !o.open {
 		return tree, err
 	}
-	// The repository goes back even if the tree could not be saved.
-	undone, putErr := s.plan.Workspace.Guard().PutBack(ctx, o.repository)
-	s.note(undone.Notes...)
-	if err := errors.Join(err, putErr); err != nil {
-		return nil, err
-	}
-	return o.closeWith(ctx, tree, undone)
+	return o.closeWith(ctx, tree)
 }
 
-func (o *opening) closeWith(ctx context.Context, tree *snapshot.Snapshot, undone workspace.Undone) (*snapshot.Snapshot, error) {
-	tree, err := o.repair(ctx, tree, undone.Stashed)
+func (o *opening) closeWith(ctx context.Context, tree *snapshot.Snapshot) (*snapshot.Snapshot, error) {
+	tree, err := o.repair(ctx, tree)
 	if err != nil {
 		return nil, err
 	}
@@ -124,10 +103,10 @@ func (o *opening) closeWith(ctx context.Context, tree *snapshot.Snapshot, undone
 	return tree, o.session.private.Mark(inTurn, false)
 }
 
-// recentSubjects asks git once for as long as the repository stays as it is.
+// recentSubjects asks the person's repository, once.
 func (o *opening) recentSubjects(ctx context.Context) []string {
 	if o.subjects == nil {
-		o.subjects = o.session.plan.Workspace.Repo().RecentSubjects(ctx)
+		o.subjects = o.session.plan.Workspace.Home().Repo().RecentSubjects(ctx)
 	}
 	return o.subjects
 }

@@ -36,9 +36,47 @@ type Plan struct {
 
 	Events events.Sink
 
+	// Copy is set if the workspace is a copy that has just been made ready.
+	Copy *Copy
+
 	// Host is set for a run inside an agent program. Ignores are the files that this program writes for itself.
 	Host    *history.Host
 	Ignores []string
+}
+
+// Copy is what a run needs to know of the copy that it works in.
+type Copy struct {
+	history.Place
+
+	// Head is the commit that the copy stands on, and Branch is checked out in the person's tree.
+	Head, Branch string
+	// Uncommitted maps the files that differ from Head to their blobs there.
+	Uncommitted map[string]string
+	// Point makes a text name the copy in place of the person's tree. The record has the person's paths, and an agent gets the copy's.
+	Point, Unpoint func(string) string
+	// BeginTurn is called as an agent starts, and what it returns once that has stopped.
+	BeginTurn func() (end func() error, err error)
+
+	// Rebuilt is set if the copy holds a base for a run that goes on, and not yet that run's work.
+	Rebuilt bool
+	// Untouched is set if its ignored files hold nothing of the run's agents.
+	Untouched bool
+}
+
+// forAgent gives a text the paths that are right for the agent.
+func (p Plan) forAgent(text string) string {
+	if p.Copy == nil {
+		return text
+	}
+	return p.Copy.Point(text)
+}
+
+// forRecord masks the secrets in a text of an agent's, and gives it the paths that are right for the person.
+func (p Plan) forRecord(text string) string {
+	if p.Copy != nil {
+		text = p.Copy.Unpoint(text)
+	}
+	return p.Keys.Scrub(text)
 }
 
 // Builders are the agents of a run, and what they run with.

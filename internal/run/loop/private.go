@@ -9,6 +9,7 @@ import (
 
 	"github.com/tillgreen/tillgreen/internal/config"
 	"github.com/tillgreen/tillgreen/internal/run/history"
+	"github.com/tillgreen/tillgreen/internal/run/journal"
 	"github.com/tillgreen/tillgreen/internal/sys/secret"
 	"github.com/tillgreen/tillgreen/internal/tree/workspace"
 )
@@ -18,7 +19,6 @@ const (
 	settingsFile    = "settings"
 	uncommittedFile = "uncommitted"
 	productsFile    = "products"
-	repositoryFile  = "repository"
 	watchFile       = "watch"
 	firstWatchFile  = "first-watch"
 	backupFile      = "aside"
@@ -26,7 +26,9 @@ const (
 	// These are marks, which say by being there what a crash would cut short.
 	inTurn  = "in-turn"
 	waiting = "waiting"
-	undoing = "undoing"
+	// moving is there while an undo or a landing changes the person's tree.
+	moving            = "undoing"
+	applyingInFormat1 = "transferring"
 )
 
 // Settings are those of a run in full. Its journal leaves out the hidden checks' commands.
@@ -82,10 +84,24 @@ func reopen(ctx context.Context, plan Plan, id string) (*session, error) {
 	return s, nil
 }
 
-func (s *session) load(ctx context.Context) error {
-	for _, file := range s.run().Outputs() {
-		s.workdir.Outputs[file] = true
+// reopenAtHome is reopen for work on the person's tree, wherever the run has worked.
+func reopenAtHome(ctx context.Context, plan Plan, id string) (*session, error) {
+	if run, _ := journal.Read(plan.Workspace.Runs().Dir(id)); run.Worktree == "" {
+		return reopen(ctx, plan, id)
 	}
+	s, err := reopenBeside(plan, id)
+	if err != nil {
+		return nil, err
+	}
+	held, err := s.store.Load(ctx, s.run().Landing.Held)
+	if err != nil {
+		return nil, errors.Join(err, s.close())
+	}
+	s.store.Expect(held, nil)
+	return s, nil
+}
+
+func (s *session) load(ctx context.Context) error {
 	if err := s.private.Load(uncommittedFile, &s.diff.uncommitted); err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ func rebase(ctx context.Context, s *session, folder string) error {
 	var ready history.Ready
 	var err error
 	switch {
-	case len(run.Rounds) == 0 || run.Turns() == 0 && run.TurnStarted == nil && run.Pending.Stale:
+	case len(run.Rounds) == 0 || run.Turns() == 0 && run.TurnStarted == nil && run.Pending.Stale && !run.Pending.Merging:
 		_, err = s.baseline(ctx)
 	case run.Pending.Stale:
 		ready, err = recheck(ctx, s, filepath.Join(s.journal.Dir, folder))
@@ -91,16 +91,25 @@ func recheck(ctx context.Context, s *session, logDir string) (history.Ready, err
 	if err != nil {
 		return history.Ready{}, err
 	}
+	ready := history.Ready{Baseline: baseline}
+	if s.run().Pending.Excused {
+		ready.Tolerated, ready.Theirs = Excuse(run, baseline)
+	}
 	kept := run.Kept()
 	r := &pendingRound{
-		session: s, logDir: logDir, previous: tree, head: tree, ready: &history.Ready{Baseline: baseline},
+		session: s, logDir: logDir, previous: tree, head: tree, ready: new(ready),
 		round: history.Round{N: kept.N, Turn: model.Turn{End: kept.Turn.End}, Before: tree.ID, Attempt: tree.ID},
 	}
-	if run.TurnStarted != nil {
+	switch {
+	case len(s.run().Pending.Conflicts) > 0:
+		// What the checks made of the markers would only mislead.
+		r.round.Checks = make(model.Checks, 1)
+		r.round.Checks[0], err = checkConflicts(ctx, s, tree, true)
+	case run.TurnStarted != nil:
 		// A turn is under way, so it is the tree before it whose results count.
 		r.round.Content = s.diff.content(s.opening.tree, run.Contributed())
 		r.round.Checks, err = s.plan.Verifier.Try(ctx, s.workdir, s.opening.tree, logDir, "")
-	} else {
+	default:
 		err = r.verify(ctx, verify.Options{Policy: verify.ForEditedWork(), Fix: true})
 	}
 	if err != nil {
@@ -116,5 +125,6 @@ func recheck(ctx context.Context, s *session, logDir string) (history.Ready, err
 	r.round.After = s.store.Latest().ID
 	r.round.Seconds = time.Since(s.opening.at).Seconds()
 	r.round.Notes = s.takeNotes()
-	return history.Ready{Baseline: baseline, Recheck: &r.round}, nil
+	ready.Recheck = &r.round
+	return ready, nil
 }

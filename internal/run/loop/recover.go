@@ -1,25 +1,34 @@
 package loop
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/run/history"
 	"github.com/tillgreen/tillgreen/internal/sys/words"
 	"github.com/tillgreen/tillgreen/internal/tree/snapshot"
 	"github.com/tillgreen/tillgreen/internal/tree/workspace"
 )
 
-// NeedsRecovery reports whether a run was cut short in the middle of something, given that no process is at work on it.
+// NeedsRecovery reports whether a run was cut short in the tree that it works in, given that no process is at work on it.
 func NeedsRecovery(w *workspace.Workspace, run history.Run) bool {
-	return run.End == nil && !Hosted(w, run) || run.Delivered.Underway || w.Private(run.ID).Marked(undoing)
+	if run.End == nil {
+		return !Hosted(w, run)
+	}
+	return run.Delivered.Underway && run.Delivered.Before == "" || history.EndingOf(run).Reason == model.UnderWay
 }
 
-// Recover does what a run's process would have done had it not died: it puts the repository back, saves the tree and records the end.
+// LeftHomeUnfinished reports whether a run was cut short while it changed the person's tree, given that no process is at work on it.
+func LeftHomeUnfinished(w *workspace.Workspace, run history.Run) bool {
+	private := w.Private(run.ID)
+	return private.Marked(moving) || private.Marked(applyingInFormat1) || run.Delivered.Underway && run.Delivered.Before != ""
+}
+
+// Recover does what a run's process would have done had it not died: it saves the tree and records the end. It lands nothing.
 func Recover(ctx context.Context, plan Plan, id string) error {
 	ctx = context.WithoutCancel(ctx)
 	s, err := reopen(ctx, plan, id)
@@ -28,23 +37,40 @@ func Recover(ctx context.Context, plan Plan, id string) error {
 	}
 	switch {
 	case s.run().Delivered.Underway:
-		err = recoverDelivery(ctx, s)
+		err = recoverDelivery(ctx, s, s.run().End.Snapshot)
 	case s.run().End != nil:
-		err = finishUndo(ctx, s)
+		err = s.record(history.Entry{NotLanded: &history.NotLanded{Why: "the run was cut short before that. `tillgreen resume` lands it."}})
 	default:
 		err = recordDeath(ctx, s)
 	}
 	return errors.Join(err, s.close())
 }
 
-func recordDeath(ctx context.Context, s *session) error {
-	end := history.End{Ending: endingAtDeath(s.run(), s.private)}
-	end.Died, _ = s.private.Died()
-	tree, err := treeAtDeath(ctx, s, end.Died)
+// RecoverHome finishes what a run was doing to the tree of the plan, which is the person's.
+func RecoverHome(ctx context.Context, plan Plan, id string) error {
+	ctx = context.WithoutCancel(ctx)
+	s, err := reopenAtHome(ctx, plan, id)
 	if err != nil {
 		return err
 	}
-	return s.recordEnd(ctx, end, tree)
+	if delivered := s.run().Delivered; delivered.Underway && delivered.Before != "" {
+		err = recoverDelivery(ctx, s, delivered.Before)
+	} else {
+		_, err = finishMove(ctx, s, nil)
+	}
+	return errors.Join(err, s.close())
+}
+
+func recordDeath(ctx context.Context, s *session) (err error) {
+	end := history.End{Ending: endingAtDeath(s.run(), s.private)}
+	end.Died, _ = s.private.Died()
+	tree := s.store.Latest()
+	if s.plan.Workspace.Exists() {
+		if tree, err = treeAtDeath(ctx, s, end.Died); err != nil {
+			return err
+		}
+	}
+	return recordEnd(ctx, s, end, tree)
 }
 
 // treeAtDeath saves the tree, and returns it without what a person has written since the run died. That time may be unknown.
@@ -86,15 +112,10 @@ func treeAtDeath(ctx context.Context, s *session, died time.Time) (*snapshot.Sna
 		}
 	}
 	if s.opening.open {
-		if died.IsZero() {
+		if died.IsZero() && s.run().Worktree == "" {
 			s.note("it is not known when the run died, so every change since its last turn began counts as the agent's")
 		}
-		undone, err := s.plan.Workspace.Guard().PutBackLate(ctx, s.opening.repository, cmp.Or(died, s.opening.at))
-		s.note(undone.Notes...)
-		if err != nil {
-			return nil, err
-		}
-		if tree, err = s.opening.closeWith(ctx, tree, undone); err != nil {
+		if tree, err = s.opening.closeWith(ctx, tree); err != nil {
 			return nil, err
 		}
 	}
@@ -103,9 +124,23 @@ func treeAtDeath(ctx context.Context, s *session, died time.Time) (*snapshot.Sna
 }
 
 // recoverDelivery puts back the files that a git hook had out of place when it was cut short. lint-staged, for one, hides unstaged edits.
-func recoverDelivery(ctx context.Context, s *session) error {
+func recoverDelivery(ctx context.Context, s *session, before string) error {
+	if s.plan.Workspace.Exists() {
+		if err := putBackHidden(ctx, s, before); err != nil {
+			return err
+		}
+	}
 	delivered := s.run().Delivered
-	last, err := s.store.Load(ctx, s.run().End.Snapshot)
+	delivered.Underway = false
+	delivered.Before = ""
+	delivered.Problem = "that was cut short"
+	delivered.Notes = slices.Concat(delivered.Notes, s.notes)
+	return s.record(history.Entry{Delivered: &delivered})
+}
+
+// putBackHidden replaces only what git has too, since the person may have saved a file meanwhile.
+func putBackHidden(ctx context.Context, s *session, before string) error {
+	last, err := s.store.Load(ctx, before)
 	if err != nil {
 		return err
 	}
@@ -114,15 +149,13 @@ func recoverDelivery(ctx context.Context, s *session) error {
 		return err
 	}
 	died, _ := s.private.Died()
-	moved := s.workdir.Changes(last, tree).Where(func(c snapshot.Change) bool { return c.Old != nil && (c.New == nil || !c.New.ChangedAt().After(died)) })
-	if len(moved) > 0 {
-		if _, err := s.workdir.Restore(ctx, last, moved.Paths()); err != nil {
-			return err
-		}
-		s.note(fmt.Sprintf("put back %s, changed while git's hooks ran; those versions are in snapshot %.12s", words.List(moved.Paths(), 5), tree.ID))
+	moved := s.workdir.Changes(last, tree).Where(func(c snapshot.Change) bool {
+		return c.Old != nil && (c.New == nil || !c.New.ChangedAt().After(died) && s.plan.Workspace.Repo().Has(ctx, c.Path))
+	})
+	if len(moved) == 0 {
+		return nil
 	}
-	delivered.Underway = false
-	delivered.Problem = "that was cut short"
-	delivered.Notes = slices.Concat(delivered.Notes, s.notes)
-	return s.record(history.Entry{Delivered: &delivered})
+	s.note(fmt.Sprintf("put back %s, changed while git's hooks ran; those versions are in snapshot %.12s", words.List(moved.Paths(), 5), tree.ID))
+	_, err = s.workdir.Restore(ctx, last, moved.Paths())
+	return err
 }

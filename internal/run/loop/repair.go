@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tillgreen/tillgreen/internal/lang/toolchain"
-	"github.com/tillgreen/tillgreen/internal/sys/shell"
 	"github.com/tillgreen/tillgreen/internal/sys/words"
 	"github.com/tillgreen/tillgreen/internal/tree/snapshot"
 )
@@ -17,8 +15,7 @@ import (
 const clockSlack = 20 * time.Millisecond
 
 // repair mends what a turn did by accident and no check would show, and returns the tree afterwards.
-// stashed says that the turn left a stash, which has been dropped.
-func (o *opening) repair(ctx context.Context, tree *snapshot.Snapshot, stashed bool) (*snapshot.Snapshot, error) {
+func (o *opening) repair(ctx context.Context, tree *snapshot.Snapshot) (*snapshot.Snapshot, error) {
 	s := o.session
 	changes := snapshot.Diff(o.tree, tree).Files()
 	// A file that changed and kept an old time would not be built again.
@@ -28,12 +25,13 @@ func (o *opening) repair(ctx context.Context, tree *snapshot.Snapshot, stashed b
 	for _, file := range stale {
 		_ = os.Chtimes(s.workdir.Abs(file.Path), time.Time{}, time.Now()) // It fails for another user's file, which is no reason to stop.
 	}
-	if nested := snapshot.Repositories(o.tree, tree); len(nested) > 0 {
+	if nested := snapshot.Repositories(o.tree, tree); len(nested) > 0 && s.run().Worktree == "" {
 		s.note("the turn made or removed a .git in " + words.List(nested, 5) + "; no snapshot holds those, so it stays that way")
 	}
 	lost := o.lostIgnored(tree)
+	stashed := o.reportGit(ctx)
 	if unpopped := changes.Where(s.diff.discards); stashed && len(unpopped) > 0 {
-		s.note("put back your uncommitted work in " + words.List(unpopped.Paths(), 5) + ", which the turn had left in a stash")
+		s.note("put back your uncommitted work in " + words.List(unpopped.Paths(), 5) + ", which was stashed during the turn; that stash stays")
 		lost = slices.Concat(lost, unpopped)
 	}
 	switch {
@@ -46,20 +44,33 @@ func (o *opening) repair(ctx context.Context, tree *snapshot.Snapshot, stashed b
 	}
 }
 
+// reportGit says what has become of the person's HEAD during a turn in place, and reports whether the stash has changed. It moves neither.
+func (o *opening) reportGit(ctx context.Context) (stashed bool) {
+	s := o.session
+	was := s.run().TurnStarted
+	if was == nil || was.Head == "" {
+		return false
+	}
+	now := s.plan.Workspace.Repo().Position(ctx)
+	if now.Head != was.Head {
+		s.note(fmt.Sprintf("HEAD moved from %.12s to %.12s during turn %d, and stays there; `git log %.12[1]s..%.12[2]s` shows the new commits", was.Head, now.Head, o.round))
+	}
+	return now.Stash != was.Stash && now.Stash != ""
+}
+
 // lostIgnored returns the person's small ignored files, such as .env, that the turn deleted. One that it overwrote gets a note.
 func (o *opening) lostIgnored(tree *snapshot.Snapshot) snapshot.Changes {
 	s := o.session
 	persons := snapshot.DiffIgnored(o.tree, tree).Where(func(c snapshot.Change) bool {
 		_, atStart := s.diff.origin.Entry(c.Path)
-		return atStart && c.Old != nil && c.Old.Saved() && s.ignored.kind(c.Path) == toolchain.Output
+		return atStart && c.Old != nil && c.Old.Saved() && s.ignored.isPersons(c.Path)
 	})
 	missing := persons.Where(func(c snapshot.Change) bool { return c.New == nil })
-	if len(missing) > 0 {
+	if len(missing) > 0 && s.run().Worktree == "" {
 		s.note("put back " + words.Count(len(missing), "small ignored file") + " that the turn had deleted")
 	}
-	if overwritten := len(persons) - len(missing); overwritten > 0 {
-		s.note(fmt.Sprintf("the turn overwrote %s; to see how: git --git-dir %s diff %.12s %.12s -- ignored",
-			words.Count(overwritten, "small ignored file"), shell.Quote(s.plan.Workspace.Snapshots().Dir()), o.tree.ID, tree.ID))
+	if overwritten := persons.Where(func(c snapshot.Change) bool { return c.New != nil }); len(overwritten) > 0 && s.run().Worktree == "" {
+		s.note("the turn overwrote " + words.List(overwritten.Paths(), 5) + ", which git ignores; `tillgreen undo` puts that back too")
 	}
 	return missing
 }

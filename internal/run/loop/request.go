@@ -39,6 +39,7 @@ func (t agentTurn) requestIn(dir, text string, tree *snapshot.Snapshot) (request
 	builders := s.builders
 	run := s.run()
 	plan := s.plan
+	text = plan.forAgent(text)
 	promptFile := filepath.Join(dir, "prompt.md")
 	if err := os.WriteFile(promptFile, []byte(text), 0o600); err != nil {
 		return request, nil, err
@@ -55,7 +56,7 @@ func (t agentTurn) requestIn(dir, text string, tree *snapshot.Snapshot) (request
 		Files:      t.filesAtIssue(tree),
 		Transcript: transcript, Scrub: plan.Keys.Scrub,
 		Emit: func(event agent.Event) {
-			event.Text = plan.Keys.Scrub(event.Text)
+			event.Text = plan.forRecord(event.Text)
 			plan.Events(events.Acted{Event: event})
 		},
 	}
@@ -95,12 +96,12 @@ func (t agentTurn) filesAtIssue(tree *snapshot.Snapshot) []string {
 
 // Prompt writes what the agent is told for a run's next round. The whole list of failures goes into dir.
 func (p Plan) Prompt(ctx context.Context, run history.Run, dir string) (string, error) {
-	return p.promptWith(p.Workspace.Repo().RecentSubjects(ctx), run, dir)
+	return p.promptWith(p.Workspace.Home().Repo().RecentSubjects(ctx), run, dir)
 }
 
 func (p Plan) promptWith(commits []string, run history.Run, dir string) (string, error) {
 	wholeList := filepath.Join(dir, "failures.txt")
-	if err := check.SaveFailures(wholeList, run.Open(run.Standing())); err != nil {
+	if err := check.SaveFailures(wholeList, run.Open(run.Standing()), p.forAgent); err != nil {
 		return "", err
 	}
 	text, err := prompt.Build(prompt.Input{Run: run, Rules: p.Rules, Commits: commits, WholeList: wholeList})

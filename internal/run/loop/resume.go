@@ -12,6 +12,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/run/decide"
 	"github.com/tillgreen/tillgreen/internal/run/history"
+	"github.com/tillgreen/tillgreen/internal/tree/snapshot"
 )
 
 // ResumeOptions are what a person says in taking up a run.
@@ -21,6 +22,8 @@ type ResumeOptions struct {
 	More   int // rounds; with 0, what is left or else as many as at first
 	// Reconfigured is set if the plan's settings are not those that the run stored.
 	Reconfigured bool
+	// Merging is set if it is no person who asks, but the landing: the tree that the result is for has moved.
+	Merging bool
 }
 
 // Resume goes on with a run that has ended. A green or paused one about which there is nothing new comes back as it is.
@@ -42,7 +45,14 @@ func Resume(ctx context.Context, plan Plan, builders Builders, id string, option
 	if err := rebase(ctx, s, fmt.Sprint("resume-", len(s.run().Resumes))); err != nil {
 		return s.finish(ctx, nil, err)
 	}
-	ending, err := s.runToEnd(ctx, decide.OnResume(s.run()))
+	ending := decide.OnResume(s.run())
+	if options.Merging {
+		ending = decide.Unturned(s.run())
+	}
+	// The tester has had its say on this result.
+	if !options.Merging || ending == nil {
+		ending, err = s.runToEnd(ctx, ending)
+	}
 	return s.finish(ctx, ending, err)
 }
 
@@ -54,27 +64,25 @@ func planResume(ctx context.Context, s *session, options ResumeOptions) (*histor
 	if err != nil {
 		return nil, err
 	}
-	found, err := s.store.Take(ctx, "at a resume")
+	theirs, conflicts, err := findEdits(ctx, s, left, options.Merging)
 	if err != nil {
 		return nil, err
 	}
 	if err := refuseResume(s, options); err != nil {
 		return nil, err
 	}
-	edits := s.workdir.Changes(left, found).Paths()
+	edits := s.workdir.Changes(theirs.from, theirs.to).Paths()
 	outcome := run.End.Reason.Outcome()
 	askAgain := run.Unanswered() && options.Answer == "" && options.Note == ""
-	if (outcome == model.Green || outcome == model.Paused) && !askAgain && len(edits)+len(run.Undone) == 0 && options == (ResumeOptions{More: options.More}) {
+	nothingNew := len(edits)+len(run.Undone) == 0 && options == ResumeOptions{More: options.More, Merging: options.Merging}
+	if (outcome == model.Green || outcome == model.Paused) && !askAgain && nothingNew {
 		return nil, nil
 	}
-	resume := &history.Resume{Round: run.Turns(), Answer: options.Answer, Note: options.Note, Left: left.ID, Found: found.ID, Edits: edits, Limit: run.Limit()}
-	if options.More > 0 || run.Turns() >= run.Limit() {
-		resume.Limit = run.Turns() + cmp.Or(options.More, s.plan.Config.Brakes.Rounds)
-	}
-	resume.Fresh = outcome == model.Stopped || outcome == model.Blocked || options.Note != "" || options.Answer == history.Reject
-	if options.Reconfigured {
-		resume.Config = new(withoutHiddenCommands(s.plan.Config))
-	}
+	resume := newResume(s, options)
+	resume.Left = theirs.from.ID
+	resume.Found = theirs.to.ID
+	resume.Edits = edits
+	resume.Conflicts = conflicts
 	outside := slices.ContainsFunc(run.Standing(), func(c model.CheckResult) bool { return c.Outside != nil })
 	resume.Stale = len(edits) > 0 || outside || askAgain || options.Reconfigured && judgedOtherwise(run, resume)
 	answer(run, options, resume)
@@ -84,11 +92,44 @@ func planResume(ctx context.Context, s *session, options ResumeOptions) (*histor
 		resume.Fresh = true
 	}
 	var absorbed []string
-	resume.Trees, absorbed, err = mergeEdits(ctx, s, left, found, undoneTo != nil)
-	if options.Answer != history.Approve {
+	resume.Trees, absorbed, err = mergeEdits(ctx, s, left, theirs, undoneTo != nil)
+	if options.Answer != history.Approve && !options.Merging {
 		resume.Doubts = doubts(s, absorbed, options.Answer == history.Reject)
 	}
 	return resume, err
+}
+
+// findEdits returns what has changed since the run left a tree. Afterwards the workdir holds the run's work with those changes.
+func findEdits(ctx context.Context, s *session, left *snapshot.Snapshot, merging bool) (edit, []history.Conflict, error) {
+	if s.plan.Copy != nil && s.plan.Copy.Rebuilt {
+		return putWorkOnBase(ctx, s, left, merging)
+	}
+	found, err := s.store.Take(ctx, "at a resume")
+	return edit{left, found}, nil, err
+}
+
+// newResume holds what follows from the options alone.
+func newResume(s *session, options ResumeOptions) *history.Resume {
+	run := s.run()
+	outcome := run.End.Reason.Outcome()
+	resume := &history.Resume{Round: run.Turns(), Answer: options.Answer, Note: options.Note, Limit: run.Limit(), Merging: options.Merging}
+	if options.More > 0 || run.Turns() >= run.Limit() && !options.Merging {
+		resume.Limit = run.Turns() + cmp.Or(options.More, s.plan.Config.Brakes.Rounds)
+	}
+	resume.Fresh = outcome == model.Stopped || outcome == model.Blocked || options.Note != "" || options.Answer == history.Reject || options.Merging
+	if options.Reconfigured {
+		resume.Config = new(withoutHiddenCommands(s.plan.Config))
+	}
+	if copied := s.plan.Copy; copied != nil && copied.Rebuilt {
+		resume.Place = &copied.Place
+		// Whoever edits after a stop or a pause answers the run. Whoever edits beside it has work of their own.
+		resume.Excused = run.Lands() && outcome == model.Interrupted || options.Merging
+		// Work that has landed goes along to another branch.
+		if run.IsApplied() && run.Lands() {
+			resume.Branch = copied.Branch
+		}
+	}
+	return resume
 }
 
 // leftAt returns the tree as tillgreen left it. After an undo that is an earlier round's, with which the run then goes on.
@@ -147,8 +188,9 @@ func refuseResume(s *session, options ResumeOptions) error {
 			return refusal("the tree stands at round %d, which the run had taken back and cannot go on from; `tillgreen undo --redo` first, or start a new run", to)
 		}
 	}
+	renewed := s.plan.Copy != nil && s.plan.Copy.Untouched
 	for _, violation := range run.Last().Violations {
-		if violation.Rule == model.RuleTools && run.End.Reason == model.Violations && s.ignored.unchangedSince(violation.Path, run.End.At) {
+		if violation.Rule == model.RuleTools && run.End.Reason == model.Violations && !renewed && s.ignored.unchangedSince(violation.Path, run.End.At) {
 			return model.Because(model.Environment, fmt.Errorf("no check can be trusted yet: %s", violation.Why))
 		}
 	}
@@ -158,7 +200,13 @@ func refuseResume(s *session, options ResumeOptions) error {
 // recordResume makes the run live again.
 func recordResume(ctx context.Context, s *session, resume *history.Resume) error {
 	run := s.run()
-	if resume.Trees.Opening != "" {
+	if copied := s.plan.Copy; copied != nil && copied.Untouched {
+		clear(s.ignored.products)
+		s.opening.watched = s.ignored.watch(s.store.Latest())
+		if err := errors.Join(s.private.Save(watchFile, s.opening.watched), s.ignored.saveProducts()); err != nil {
+			return err
+		}
+	} else if resume.Trees.Opening != "" {
 		turnEnded := run.End.Left()
 		if run.TurnEnded != nil {
 			turnEnded = run.TurnEnded.At

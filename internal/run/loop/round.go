@@ -12,6 +12,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/run/history"
 	"github.com/tillgreen/tillgreen/internal/run/prompt"
 	"github.com/tillgreen/tillgreen/internal/run/stage"
+	"github.com/tillgreen/tillgreen/internal/sys/words"
 	"github.com/tillgreen/tillgreen/internal/tree/snapshot"
 	"github.com/tillgreen/tillgreen/internal/verify"
 )
@@ -76,13 +77,17 @@ func roundAfter(ctx context.Context, s *session, turn model.Turn) (*pendingRound
 		return nil, err
 	}
 	r.touched = s.ignored.collect(s.opening.watched, r.previous, tree)
+	r.round.Unsaved = s.ignored.unsaved(r.touched, r.previous, tree)
+	if len(r.round.Unsaved) > 0 && s.run().Worktree == "" {
+		s.note("changed by the agent, ignored and so not saved: " + words.List(r.round.Unsaved, 5))
+	}
 	return r, nil
 }
 
 // before is the run without this round.
 func (r *pendingRound) before() history.Run {
 	if r.ready != nil {
-		return r.session.run().Apply(history.Entry{Ready: &history.Ready{Baseline: r.ready.Baseline}})
+		return r.session.run().Apply(history.Entry{Ready: r.ready})
 	}
 	return r.session.run()
 }
@@ -90,7 +95,9 @@ func (r *pendingRound) before() history.Run {
 // after is the run as it would be with this round recorded.
 func (r *pendingRound) after(round history.Round) history.Run {
 	if r.ready != nil {
-		return r.session.run().Apply(history.Entry{Ready: &history.Ready{Baseline: r.ready.Baseline, Recheck: &round}})
+		ready := *r.ready
+		ready.Recheck = &round
+		return r.session.run().Apply(history.Entry{Ready: &ready})
 	}
 	return r.session.run().Apply(history.Entry{Round: &round})
 }
@@ -107,7 +114,7 @@ func (r *pendingRound) verify(ctx context.Context, options verify.Options) error
 		return err
 	}
 	options.LogDir = r.logDir
-	options.Rules = s.plan.Stages.Rules(r.subject)
+	options.Rules = s.plan.Stages.Rules(r.subject).Plus(verify.Rules{AfterChecks: []verify.Rule{conflictRule(s)}})
 	options.Complete = func(v verify.Verdict) bool { return change.Initial || decide.CouldBeGreen(r.before(), r.with(v)) }
 	options.Regressions = func(v verify.Verdict) []model.Probe { return decide.Regressions(r.after(r.with(v))) }
 	verdict, err := s.plan.Verifier.Verify(ctx, s.workdir, change, options)

@@ -3,11 +3,9 @@ package loop
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 	"time"
 
-	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/run/events"
 	"github.com/tillgreen/tillgreen/internal/run/history"
 	"github.com/tillgreen/tillgreen/internal/run/journal"
@@ -40,12 +38,17 @@ type Result struct {
 	history.Run
 
 	RunDir string
+	// Tree is the last snapshot that this process took.
+	Tree *snapshot.Snapshot
 }
 
 func newSession(plan Plan, builders Builders, record *journal.Journal, store *snapshot.Store) *session {
 	w := plan.Workspace
 	s := &session{plan: plan, builders: builders, journal: record, private: w.Private(record.ID), store: store, unwatch: func() {}}
 	s.workdir = &workdir.Workdir{Dir: w.Dir, Store: store, Backups: w.Backups(), Outputs: map[string]bool{}, Note: s.note}
+	for _, file := range s.run().Outputs() {
+		s.workdir.Outputs[file] = true
+	}
 	s.ignored = &ignoredFiles{workdir: s.workdir, private: s.private, kind: plan.Verifier.Project.IgnoredKind, products: map[string]snapshot.Touch{}}
 	s.diff = runDiff{workdir: s.workdir, plan: plan}
 	s.clock = clock{brakes: plan.Config.Brakes, waiting: plan.Events.Waiting}
@@ -80,7 +83,20 @@ func (s *session) recordStart(ctx context.Context) error {
 		return err
 	}
 	s.diff.origin = origin
-	s.diff.uncommitted = w.Repo().Uncommitted(ctx)
+	start := &history.Start{
+		Format: history.FormatVersion, ID: s.journal.ID, Dir: w.Home().Dir, Project: w.Project(), Goal: s.plan.Goal,
+		Config: withoutHiddenCommands(s.plan.Config), Snapshot: origin.ID, Delivery: s.plan.Delivery, Host: s.plan.Host,
+	}
+	if copied := s.plan.Copy; copied != nil {
+		s.diff.uncommitted = copied.Uncommitted
+		start.Head = copied.Head
+		start.Branch = copied.Branch
+		start.Place = copied.Place
+	} else {
+		s.diff.uncommitted = w.Repo().Uncommitted(ctx)
+		start.Head, start.Branch = w.Repo().Head(ctx)
+	}
+	start.Dirty = len(s.diff.uncommitted) > 0
 	s.opening.tree = origin
 	if err := saveSettings(s.private, s.plan); err != nil {
 		return err
@@ -90,16 +106,6 @@ func (s *session) recordStart(ctx context.Context) error {
 	}
 	if err := s.claim(); err != nil {
 		return err
-	}
-	start := &history.Start{
-		Format: history.FormatVersion, ID: s.journal.ID, Dir: w.Dir, Project: w.Project(), Goal: s.plan.Goal,
-		Config: withoutHiddenCommands(s.plan.Config), Snapshot: origin.ID, Delivery: s.plan.Delivery, Dirty: len(s.diff.uncommitted) > 0,
-		Host: s.plan.Host,
-	}
-	start.Head, start.Branch = w.Repo().Head(ctx)
-	if w.Main != nil {
-		_, start.Branch = w.Main.Repo().Head(ctx)
-		start.Worktree = w.Root
 	}
 	return s.record(history.Entry{Start: start})
 }
@@ -128,7 +134,9 @@ func (s *session) close() error {
 	return errors.Join(s.store.Close(), s.journal.Close())
 }
 
-func (s *session) result() Result { return Result{Run: s.run(), RunDir: s.journal.Dir} }
+func (s *session) result() Result {
+	return Result{Run: s.run(), RunDir: s.journal.Dir, Tree: s.store.Latest()}
+}
 
 func (s *session) run() history.Run { return s.journal.Run() }
 
@@ -153,46 +161,4 @@ func (s *session) takeNotes() []string {
 	notes := s.notes
 	s.notes = nil
 	return notes
-}
-
-// finish saves the tree as it stands and records the ending. An error that cut the run short becomes its ending.
-func (s *session) finish(ctx context.Context, ending *model.Ending, cause error) (Result, error) {
-	if cause != nil {
-		ending = new(model.EndingOf(cause))
-	}
-	ctx = context.WithoutCancel(ctx)
-	tree := s.store.Latest()
-	var err error
-	// Only what cut the run short can have left work that no round has saved. What changed during a wait is the person's.
-	if (cause != nil || ending.Reason.Outcome() == model.Interrupted) && !s.private.Marked(waiting) {
-		tree, err = s.opening.close(ctx)
-	}
-	end := history.End{Ending: *ending}
-	if cause != nil && ending.Reason == model.Budget {
-		end.Seconds = max(s.clock.elapsed()-s.run().Elapsed(), 0).Seconds()
-	}
-	if err == nil {
-		err = s.recordEnd(ctx, end, tree)
-	}
-	if err != nil {
-		// With no end on record, the next command takes the run for dead, and needs to know when that was.
-		s.unwatch = func() {}
-		if cause != nil {
-			err = cause
-		}
-	}
-	return s.result(), errors.Join(err, s.close())
-}
-
-func (s *session) recordEnd(ctx context.Context, end history.End, tree *snapshot.Snapshot) (err error) {
-	if s.run().TurnStarted != nil && len(s.workdir.Changes(s.opening.tree, tree)) > 0 {
-		s.note("the last turn's changes are in the tree and have not been judged")
-	}
-	end.Snapshot = tree.ID
-	if end.Changes, end.Diff, err = s.diff.save(ctx, filepath.Join(s.journal.Dir, "changes.diff"), s.diff.origin, tree); err != nil {
-		return err
-	}
-	s.diff.warn(tree)
-	end.Notes = s.notes
-	return s.record(history.Entry{End: &end})
 }

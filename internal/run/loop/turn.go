@@ -128,10 +128,10 @@ func (t agentTurn) converse(ctx context.Context, request agent.Request) (model.T
 	timer := startTurnTimer(limit, cancel)
 	defer timer.stop()
 	request.Wait = t.waitInTurn(timer)
-	reply, err := t.builder.Turn(ctx, request)
+	reply, err := t.turn(ctx, request)
 	s.plan.Keys.Refresh()
 	scrub := s.plan.Keys.Scrub
-	turn.Message = scrub(reply.Message)
+	turn.Message = s.plan.forRecord(reply.Message)
 	turn.Usage = reply.Usage
 	turn.Conversation = reply.Conversation
 	for _, command := range reply.Commands {
@@ -156,4 +156,18 @@ func (t agentTurn) converse(ctx context.Context, request agent.Request) (model.T
 		err = nil
 	}
 	return turn, fault, err
+}
+
+func (t agentTurn) turn(ctx context.Context, request agent.Request) (agent.Reply, error) {
+	copied := t.session.plan.Copy
+	if copied == nil {
+		return t.builder.Turn(ctx, request)
+	}
+	end, err := copied.BeginTurn()
+	if err != nil {
+		return agent.Reply{}, err
+	}
+	// A turn with no end on record only costs the next run its warm build.
+	defer func() { _ = end() }()
+	return t.builder.Turn(ctx, request)
 }

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,37 +23,46 @@ type Undoing struct {
 	Force, KeepMine bool
 }
 
-// Undo takes back what a run did to the tree, and keeps what has been edited since.
+// Undo takes back what a run did to the tree of the plan, which is the person's, and keeps what has been edited since.
 func Undo(ctx context.Context, plan Plan, id string, how Undoing) (history.UndoResult, error) {
-	s, err := reopen(ctx, plan, id)
+	s, err := reopenAtHome(ctx, plan, id)
 	if err != nil {
 		return history.UndoResult{}, err
 	}
-	result, err := undo(ctx, s, how)
-	result.Run = id
-	result.Notes = append([]string{}, s.notes...)
+	result := newUndoResult(id)
+	result.To = how.To
+	result.Redo = how.Redo
+	err = undo(ctx, s, how, &result)
+	result.Notes = append(result.Notes, s.notes...)
 	return result, errors.Join(err, s.close())
 }
 
-func undo(ctx context.Context, s *session, how Undoing) (history.UndoResult, error) {
-	result := history.UndoResult{To: how.To, Redo: how.Redo, Changed: []string{}, Conflicts: []string{}}
-	spans, err := spansToUndo(s, how)
+func newUndoResult(id string) history.UndoResult {
+	return history.UndoResult{Run: id, Changed: []string{}, Conflicts: []string{}, NotRestored: []string{}, Notes: []string{}}
+}
+
+func undo(ctx context.Context, s *session, how Undoing, result *history.UndoResult) error {
+	steps, err := stepsOfUndo(s, how)
 	if err != nil {
-		return result, model.Because(model.BadUsage, err)
+		return model.Because(model.BadUsage, err)
 	}
 	now, err := s.store.Take(ctx, "before an undo")
 	if err != nil {
-		return result, err
+		return err
 	}
 	target := now
-	for _, span := range slices.Backward(spans) {
-		from, to, err := s.store.LoadPair(ctx, span.From, span.To)
+	for _, step := range steps.spans {
+		from, to, err := s.store.LoadPair(ctx, step.From, step.To)
 		if err != nil {
-			return result, err
+			return err
 		}
 		var conflicts []string
-		if target, conflicts, err = s.store.Merge(ctx, snapshot.MergeOptions{Onto: target, From: to, To: from, Force: how.Force}); err != nil {
-			return result, err
+		options := snapshot.MergeOptions{Onto: target, From: from, To: to, Force: how.Force, Ignored: s.ignored.undoable(from, to)}
+		if steps.held != "" {
+			options.Only = func(file string) bool { return !s.workdir.Outputs[file] }
+		}
+		if target, conflicts, err = s.store.Merge(ctx, options); err != nil {
+			return err
 		}
 		// A report that the checks have written again is nobody's work.
 		result.Conflicts = append(result.Conflicts, slices.DeleteFunc(conflicts, func(file string) bool { return s.workdir.Outputs[file] })...)
@@ -60,45 +70,91 @@ func undo(ctx context.Context, s *session, how Undoing) (history.UndoResult, err
 	slices.Sort(result.Conflicts)
 	result.Conflicts = slices.Compact(result.Conflicts)
 	result.Refused = len(result.Conflicts) > 0 && !how.Force && !how.KeepMine
+	if !how.Redo && !result.Refused {
+		result.NotRestored = append(result.NotRestored, unsavedInPlace(s.run(), how.To)...)
+	}
 	if result.Refused || target.ID == now.ID {
-		return result, nil
+		return nil
 	}
-	result.Changed = snapshot.Diff(now, target).Files().Paths()
-	if err := s.plan.Workspace.Lock().Claim(s.journal.ID); err != nil {
-		return result, err
+	paths := snapshot.Diff(now, target).Files().Paths()
+	entry := history.Entry{Undo: &history.Undo{To: how.To, Redo: how.Redo, Before: now.ID, After: target.ID, Paths: paths, Held: steps.held}}
+	// Such a run goes on from its own tree, whatever becomes of the person's.
+	if s.run().Apart() {
+		entry = history.Entry{Applied: &history.Applied{Result: steps.held, Before: now.ID, After: target.ID}}
+		if steps.held == s.run().Trees.Origin {
+			entry.Applied.Result = ""
+		}
 	}
-	if err := s.private.Mark(undoing, true); err != nil {
-		return result, err
-	}
-	if err := s.journal.Append(history.Entry{Undo: &history.Undo{To: how.To, Redo: how.Redo, Before: now.ID, After: target.ID, Paths: result.Changed}}); err != nil {
-		return result, errors.Join(err, s.private.Mark(undoing, false))
-	}
-	return result, finishUndo(ctx, s)
+	return move(ctx, s, entry, now, result)
 }
 
-// spansToUndo returns the stretches of the run that lie after the point to go back to.
-func spansToUndo(s *session, how Undoing) ([]history.Span, error) {
+// unsavedInPlace lists the ignored places that agents changed in the person's tree after a round.
+func unsavedInPlace(run history.Run, after *int) []string {
+	var places []string
+	for _, round := range run.Rounds {
+		if run.Worktree == "" && (after == nil || round.N > *after) {
+			places = append(places, round.Unsaved...)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(places)))
+}
+
+// undoSteps are the changes to make, in order. For a run in a copy, held is its snapshot that the person's tree then holds.
+type undoSteps struct {
+	spans []history.Span
+	held  string
+}
+
+func reversed(spans []history.Span) []history.Span {
+	var back []history.Span
+	for _, span := range slices.Backward(spans) {
+		back = append(back, history.Span{From: span.To, To: span.From})
+	}
+	return back
+}
+
+func stepsOfUndo(s *session, how Undoing) (undoSteps, error) {
 	run := s.run()
 	var last *history.Undo
 	if len(run.Undone) > 0 {
 		last = &run.Undone[len(run.Undone)-1]
 	}
 	switch {
+	case how.Redo && run.Apart():
+		return undoSteps{[]history.Span{{From: run.Landing.Held, To: run.End.Result()}}, run.End.Result()}, nil
 	case how.Redo && last == nil:
-		return nil, fmt.Errorf("run %s has no undo to take back", run.ID)
+		return undoSteps{}, fmt.Errorf("run %s has no undo to take back", run.ID)
+	case how.Redo && run.Worktree == "":
+		return undoSteps{spans: []history.Span{{From: last.After, To: last.Before}}}, nil
 	case how.Redo:
-		return []history.Span{{From: last.Before, To: last.After}}, nil
+		return undoSteps{[]history.Span{{From: last.After, To: last.Before}}, last.HeldBefore}, nil
 	case last != nil && reflect.DeepEqual(last.To, how.To):
-		return nil, nil
+		return undoSteps{}, nil
+	case how.To == nil && run.Worktree == "":
+		return undoSteps{spans: reversed(run.Spans)}, nil
 	case how.To == nil:
-		return run.Spans, nil
+		// Only what each landing really did is taken back: the person may have made some of the same changes.
+		return undoSteps{reversed(run.Landing.Moves), run.Trees.Origin}, nil
 	case *how.To < 0 || *how.To >= len(run.Rounds):
-		return nil, fmt.Errorf("--to %d: run %s has %s, and 0 is its baseline", *how.To, run.ID, words.Count(run.Turns(), "round"))
+		return undoSteps{}, fmt.Errorf("--to %d: run %s has %s, and 0 is its baseline", *how.To, run.ID, words.Count(run.Turns(), "round"))
 	}
 	round := run.Rounds[*how.To]
 	if round.BackTo != nil {
 		s.note(fmt.Sprintf("round %d was rolled back, so the tree after it is that of %s", round.N, words.Round(*round.BackTo)))
 		round = run.Rounds[*round.BackTo]
+	}
+	return stepsTo(run, round), nil
+}
+
+func stepsTo(run history.Run, round history.Round) undoSteps {
+	if run.Worktree != "" {
+		origin := run.Snapshot
+		for _, resume := range run.Resumes {
+			if resume.Round < round.N {
+				origin = resume.Trees.Origin
+			}
+		}
+		return undoSteps{append(reversed(run.Landing.Moves), history.Span{From: origin, To: round.After}), round.After}
 	}
 	first := slices.IndexFunc(run.Spans, func(span history.Span) bool { return span.Rounds > round.N })
 	if first < 0 {
@@ -106,18 +162,45 @@ func spansToUndo(s *session, how Undoing) ([]history.Span, error) {
 	}
 	spans := slices.Clone(run.Spans[first-1:])
 	spans[0].From = round.After
-	return spans, nil
+	return undoSteps{spans: reversed(spans)}
 }
 
-// finishUndo makes the tree what the last undo says. After a crash it does the rest, and keeps any edit made since.
-func finishUndo(ctx context.Context, s *session) error {
-	span := s.run().Spans[len(s.run().Spans)-1]
-	if span.Undo {
-		_, notes, err := s.store.Redo(ctx, span.From, span.To, s.ignored.moveBack)
-		s.note(notes...)
+// move records a change to the person's tree, and then makes it. now is the tree that it starts from.
+func move(ctx context.Context, s *session, entry history.Entry, now *snapshot.Snapshot, result *history.UndoResult) error {
+	if err := s.plan.Workspace.Lock().Claim(s.journal.ID); err != nil {
+		return err
+	}
+	// The mark counts the moves, so that a crash before the entry does not have the last one made again.
+	if err := s.private.Save(moving, len(s.run().Landing.Moves)+1); err != nil {
+		return err
+	}
+	if err := s.journal.Append(entry); err != nil {
+		return errors.Join(err, s.private.Mark(moving, false))
+	}
+	restored, err := finishMove(ctx, s, now)
+	result.Changed = append(result.Changed, restored.Changed...)
+	result.NotRestored = append(result.NotRestored, restored.Missing...)
+	return err
+}
+
+// finishMove makes the tree what the last move says. After a crash it does the rest, and keeps any edit made since.
+func finishMove(ctx context.Context, s *session, seen *snapshot.Snapshot) (restored snapshot.Restored, err error) {
+	ctx = context.WithoutCancel(ctx)
+	moves := s.run().Landing.Moves
+	// Format 1 has empty marks.
+	recorded := 0
+	_ = s.private.Load(moving, &recorded)
+	if len(moves) > 0 && cmp.Or(recorded, len(moves)) == len(moves) {
+		from, to, err := s.store.LoadPair(ctx, moves[len(moves)-1].From, moves[len(moves)-1].To)
 		if err != nil {
-			return err
+			return restored, err
+		}
+		restored, err = s.store.Redo(ctx, seen, from, to, s.ignored.moveBack)
+		s.note(restored.Notes...)
+		if err != nil {
+			return restored, err
 		}
 	}
-	return s.private.Mark(undoing, false)
+	// By this time, a watcher knows that the change was no person's.
+	return restored, errors.Join(s.journal.Touch(), s.private.Mark(moving, false), s.private.Mark(applyingInFormat1, false))
 }

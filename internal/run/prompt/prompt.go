@@ -36,20 +36,20 @@ const (
 )
 
 type fields struct {
-	Task, Goal, Files, DoneWhen           string
-	Round, Limit, MaxLines                int
-	Checks                                []config.Check
-	Allow, Protect, Tests, Commands, Deny string
-	Refused                               []model.Violation
-	RefusedDiff, BackTo                   string
-	Feedback, Tolerated, Flaky            string
-	Notes                                 []string
-	Rejected, Edited, Own, Returned       string
-	HasTask                               bool
-	History, Commits                      []string
-	Unfinished, Stalled                   bool
-	SameFiles, Frozen                     string
-	Coverage                              config.Coverage
+	Task, Goal, Files, DoneWhen            string
+	Round, Limit, MaxLines                 int
+	Checks                                 []config.Check
+	Allow, Protect, Tests, Commands, Deny  string
+	Refused                                []model.Violation
+	RefusedDiff, BackTo                    string
+	Feedback, Tolerated, Flaky             string
+	Notes                                  []string
+	Rejected, Edited, Own, Merged, Unsaved string
+	HasTask                                bool
+	History, Commits                       []string
+	Unfinished, Stalled                    bool
+	SameFiles, Frozen                      string
+	Coverage                               config.Coverage
 }
 
 // Build writes the prompt for the run's next round.
@@ -123,7 +123,6 @@ func (f *fields) brief(run history.Run, open model.Checks) {
 	if run.Goal.Tolerant {
 		f.DoneWhen = "nothing fails that did not fail before"
 	}
-	f.Returned = run.Goal.Returned
 	if len(run.Goal.Own) > 0 {
 		f.Own = words.Line(words.List(run.Goal.Own, 10), 1000)
 		f.DoneWhen = "nothing fails in " + f.Own + ", and " + f.DoneWhen
@@ -152,6 +151,9 @@ func (f *fields) history(run history.Run) {
 		f.Refused = last.Violations[:min(len(last.Violations), maxViolations)]
 		f.RefusedDiff = last.Diff
 		f.BackTo = words.Round(*last.BackTo)
+		if len(last.Unsaved) > 0 {
+			f.Unsaved = words.List(last.Unsaved, 10)
+		}
 	}
 	first := max(1, run.Turns()-maxHistory+1)
 	if first > 1 {
@@ -177,7 +179,10 @@ func (f *fields) person(run history.Run) {
 	f.HasTask = run.HasTask()
 	f.Notes = run.Notes()
 	for _, resume := range run.Resumes {
-		if resume.Round != run.Turns() {
+		if resume.Merging && run.Landing.Unmerged() != nil {
+			f.Merged = words.List(resume.Edits, 10)
+		}
+		if resume.Round != run.Turns() || resume.Merging {
 			continue
 		}
 		if len(resume.Edits) > 0 {

@@ -16,7 +16,7 @@ var filesOff = []string{"core.hooksPath=" + os.DevNull, "core.fsmonitor=false"}
 
 // reading are commands that change no ref and, without optional locks, no index. They have no hook, so they are spared the search for one.
 var reading = strings.Fields(`cat-file check-ignore config for-each-ref grep hash-object log ls-files ls-tree merge-base
-	pack-objects rev-list rev-parse status var --version`)
+	pack-objects rev-list rev-parse show-ref status var --version`)
 
 // HooksWanted reports whether the commits and pushes that a person asks for should run their hooks.
 func HooksWanted(env []string) bool { return proc.Getenv(env, "TILLGREEN_GIT_HOOKS") != "0" }

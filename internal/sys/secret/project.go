@@ -30,14 +30,27 @@ type Project struct {
 	mutex   sync.Mutex
 	secrets list
 	answers map[string]bool
+	// copies maps further folders to those that they stand for.
+	copies map[string]string
 }
 
 // OpenProject reads the .env files of the tree at root, and those of the project folder dir within it.
 // shows reports whether a value is plain to see in the project, and so no secret. It is asked once for each value that turns up.
 func OpenProject(root, dir string, shows func(value string) bool) *Project {
-	p := &Project{dir: dir, shows: shows, folders: foldersWithEnvFiles(dir, root), answers: map[string]bool{}}
+	p := &Project{dir: dir, shows: shows, folders: foldersWithEnvFiles(dir, root), answers: map[string]bool{}, copies: map[string]string{}}
 	p.refresh()
 	return p
+}
+
+// AlsoIn makes it read the same folders of a copy of the tree too, where checks and agents write their own files.
+func (p *Project) AlsoIn(root, copied string) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	for _, folder := range p.folders {
+		if inside, ok := strings.CutPrefix(folder, root); ok && p.copies[copied+inside] == "" {
+			p.copies[copied+inside] = folder
+		}
+	}
 }
 
 // refresh forgets no secret, since a log may still print one whose file is gone.
@@ -45,16 +58,22 @@ func (p *Project) refresh() {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	for _, folder := range p.folders {
-		entries, _ := os.ReadDir(folder) // No check can read such a folder either.
-		for _, entry := range entries {
-			if !isEnvFile(entry) {
-				continue
-			}
-			file := filepath.Join(folder, entry.Name())
-			relative, _ := filepath.Rel(p.dir, file) // Both are absolute.
-			for _, v := range readEnvFile(file) {
-				p.secrets.addVariable(v, filepath.ToSlash(relative))
-			}
+		p.read(folder, folder)
+	}
+	for folder, original := range p.copies {
+		p.read(folder, original)
+	}
+}
+
+func (p *Project) read(folder, standsFor string) {
+	entries, _ := os.ReadDir(folder) // No check can read such a folder either.
+	for _, entry := range entries {
+		if !isEnvFile(entry) {
+			continue
+		}
+		relative, _ := filepath.Rel(p.dir, filepath.Join(standsFor, entry.Name())) // Both are absolute.
+		for _, v := range readEnvFile(filepath.Join(folder, entry.Name())) {
+			p.secrets.addVariable(v, filepath.ToSlash(relative))
 		}
 	}
 }

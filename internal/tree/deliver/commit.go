@@ -20,9 +20,9 @@ func (d *delivery) commit(ctx context.Context) error {
 	if d.Commit == "" && !d.ownBranch() {
 		return nil
 	}
-	// In a worktree every edit is part of the result. In place, a person's are carried into these trees, and so left out.
+	// With --worktree, every edit in the copy is part of the result. Otherwise a person's are carried into these trees, and so left out.
 	from := cmp.Or(d.run.Trees.Delivered, d.run.Trees.Origin)
-	if d.run.Worktree != "" {
+	if d.run.Apart() {
 		from = cmp.Or(d.done.Snapshot, d.run.Snapshot)
 	}
 	edit, err := d.edit(ctx, from, d.run.End.Snapshot)
@@ -45,7 +45,7 @@ func (d *delivery) commit(ctx context.Context) error {
 	}
 	d.done.Snapshot = d.run.End.Snapshot
 	d.done.Round = d.run.Turns()
-	if d.run.Dirty || d.run.Worktree == "" && slices.ContainsFunc(d.run.Resumes, func(r history.Resume) bool { return len(r.Edits) > 0 }) {
+	if d.run.Dirty || !d.run.Apart() && slices.ContainsFunc(d.run.Resumes, func(r history.Resume) bool { return len(r.Edits) > 0 }) {
 		d.note("the checks ran on a tree with uncommitted work of a person's, which the commit leaves out but for edits to the run's own lines and new files")
 	}
 	return nil

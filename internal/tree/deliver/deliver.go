@@ -31,19 +31,17 @@ type Order struct {
 	Env       []string // without the model keys
 	// Working is told what starts now.
 	Working func(what string)
-	// Bring applies a worktree's result to the person's tree.
-	Bring func(context.Context) error
 }
 
 // Check refuses a delivery that cannot work, before any model is paid. It asks no remote: CheckRequest does.
-func Check(ctx context.Context, w *workspace.Workspace, d model.Delivery, env []string, inWorktree bool) error {
+func Check(ctx context.Context, w *workspace.Workspace, d model.Delivery, env []string, apart bool) error {
 	head, _ := w.Repo().Head(ctx)
 	var err error
 	switch {
-	case (inWorktree || d.PR || d.Commit == model.CommitRounds) && head == "":
+	case (apart || d.PR || d.Commit == model.CommitRounds) && head == "":
 		err = errors.New("a new branch needs a git repository with a commit; make one first")
 	case d.Commit == "" && !d.PR:
-	case (!inWorktree || d.Apply) && !d.PR && d.Commit == model.CommitResult && w.Repo().InOperation():
+	case !apart && !d.PR && d.Commit == model.CommitResult && w.Repo().InOperation():
 		err = errors.New("a merge, rebase or pick is under way, and --commit would become part of it; finish that first, or leave --commit out")
 	default:
 		err = w.Repo().CanCommit(ctx)
@@ -57,8 +55,6 @@ func Check(ctx context.Context, w *workspace.Workspace, d model.Delivery, env []
 type delivery struct {
 	Order
 
-	// held is the tree whose lock is held.
-	held    *workspace.Workspace
 	run     history.Run
 	journal *journal.Journal
 	store   *snapshot.Store
@@ -72,27 +68,20 @@ func Deliver(ctx context.Context, order Order) (run history.Run, err error) {
 	if order.Delivery == (model.Delivery{}) && run.Worktree == "" {
 		return run, nil
 	}
-	d := &delivery{Order: order, held: order.Workspace, run: run, done: run.Delivered}
+	d := &delivery{Order: order, run: run, done: run.Delivered}
 	d.Env = append(git.Undirected(d.Env), "TILLGREEN_RUN_DIR="+order.Report.RunDir)
 	d.done.Delivery = order.Delivery
 	d.done.Problem = ""
-	var notBrought error
-	if d.Apply && run.End.Reason.Outcome() == model.Green && len(run.End.Changes) > 0 && !run.IsApplied() {
-		notBrought = order.Bring(ctx)
-	}
-	if d.Apply && !d.ownBranch() {
-		d.Workspace = d.Workspace.Main
-	}
 	if d.journal, err = order.Workspace.Runs().Open(run.ID, order.Keys); err != nil {
 		return run, err
 	}
 	defer d.journal.Close()
-	if d.store, err = order.Workspace.Snapshots().Of(ctx, run.ID); err != nil {
+	if d.store, err = order.Workspace.Snapshots().Of(context.WithoutCancel(ctx), run.ID); err != nil {
 		return run, err
 	}
 	defer d.store.Close()
 	if d.due() && !d.complete() {
-		if err := d.attempt(ctx, notBrought); err != nil {
+		if err := d.attempt(ctx); err != nil {
 			return d.journal.Run(), err
 		}
 	}
@@ -104,7 +93,7 @@ func Deliver(ctx context.Context, order Order) (run history.Run, err error) {
 func (d *delivery) complete() bool {
 	before := d.run.Delivered
 	switch {
-	case len(d.run.End.Changes) == 0 && before.Commit == "" && d.run.Worktree == "":
+	case len(d.run.End.Changes) == 0 && before.Commit == "" && !d.run.Apart():
 		return true
 	case d.PR && before.Pushed != before.Commit: // A batch commits as it goes.
 		return false
@@ -115,20 +104,19 @@ func (d *delivery) complete() bool {
 }
 
 // attempt leaves the delivery on record as under way if it is cut short: a hook may then have left the tree out of order.
-func (d *delivery) attempt(ctx context.Context, problem error) error {
-	unwatch, err := d.held.WatchForDeath(d.run.ID)
+func (d *delivery) attempt(ctx context.Context) error {
+	unwatch, err := d.Workspace.WatchForDeath(d.run.ID)
 	if err != nil {
 		return err
 	}
 	defer unwatch()
 	d.done.Underway = true
-	if problem == nil {
-		problem = d.steps(ctx)
-	}
+	problem := d.steps(ctx)
 	if ctx.Err() != nil {
 		return errors.Join(context.Cause(ctx), d.Workspace.Private(d.run.ID).MarkDeath(true))
 	}
 	d.done.Underway = false
+	d.done.Before = ""
 	if problem != nil {
 		d.done.Problem = d.Keys.Scrub(problem.Error())
 	}
@@ -138,13 +126,14 @@ func (d *delivery) attempt(ctx context.Context, problem error) error {
 // due reports whether this ending is one to deliver. Only a green lands on the person's branch.
 func (d *delivery) due() bool {
 	outcome := d.run.End.Reason.Outcome()
-	return len(d.run.Undone) == 0 &&
+	return len(d.run.Undone) == 0 && (d.ownBranch() || !history.DueToLand(d.run)) &&
 		(outcome == model.Green || outcome == model.Paused && d.ownBranch() || outcome == model.Stopped && d.Commit == model.CommitRounds)
 }
 
-func (d *delivery) ownBranch() bool {
-	return d.run.Worktree != "" && !d.Apply || d.PR || d.Commit == model.CommitRounds
-}
+// OnOwnBranch reports whether a delivery asks for a branch of the run's own.
+func OnOwnBranch(d model.Delivery) bool { return d.PR || d.Commit == model.CommitRounds }
+
+func (d *delivery) ownBranch() bool { return d.run.Apart() || OnOwnBranch(d.Delivery) }
 
 // outsideEnv is for a git or a gh that may run the person's hooks.
 func (d *delivery) outsideEnv(ctx context.Context) ([]string, error) {
@@ -177,8 +166,15 @@ func (d *delivery) note(format string, args ...any) {
 
 // steps claims the tree, commits and publishes. What a step has done is saved even if it then fails.
 func (d *delivery) steps(ctx context.Context) error {
-	if err := d.held.Lock().Claim(d.run.ID); err != nil {
+	if err := d.Workspace.Lock().Claim(d.run.ID); err != nil {
 		return err
+	}
+	if d.run.Worktree != "" && d.Workspace.Main == nil {
+		before, err := d.store.Take(ctx, "before a commit")
+		if err != nil {
+			return err
+		}
+		d.done.Before = before.ID
 	}
 	if err := d.save(); err != nil {
 		return err

@@ -1,7 +1,6 @@
 // Package overlay changes files in the tree for a moment, in a way that survives a crash.
 //
-// The proof has to run where the project lives, with its editable installs, its .env and its warm caches.
-// So the plan is written first, the real files wait in a folder of ours, and whoever comes next puts them back.
+// The tree may be the person's own. So the plan is written first, the real files wait in a folder of ours, and whoever comes next puts them back.
 package overlay
 
 import (
@@ -27,8 +26,12 @@ type Edit struct {
 	Planted [][]byte
 }
 
-// Backups is the folder in which the real files of one tree wait.
-type Backups string
+// Backups is where the real files of one tree wait.
+type Backups struct {
+	Dir string
+	// Root is the top of the tree.
+	Root string
+}
 
 // During runs work while the edits stand. work may call it again, for other files.
 // The notes name any file that someone else saved in that time.
@@ -36,7 +39,7 @@ func (s Backups) During(edits []Edit, work func() error) (notes []string, err er
 	if len(edits) == 0 {
 		return nil, work()
 	}
-	p, err := writePlan(s.layer(len(s.layers())), edits)
+	p, err := writePlan(s.layer(len(s.layers())), s.Root, edits)
 	if err != nil {
 		return nil, err
 	}
@@ -60,6 +63,7 @@ func (s Backups) Recover() (notes []string, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("read the record of an interrupted check in %s: %w", dir, err)
 		}
+		p.follow(s.Root)
 		err = p.revert(true)
 		notes = append(notes, p.notes...)
 		if err != nil {
@@ -69,7 +73,7 @@ func (s Backups) Recover() (notes []string, err error) {
 	return notes, nil
 }
 
-func (s Backups) layer(depth int) string { return filepath.Join(string(s), strconv.Itoa(depth)) }
+func (s Backups) layer(depth int) string { return filepath.Join(s.Dir, strconv.Itoa(depth)) }
 
 func (s Backups) layers() []string {
 	var dirs []string

@@ -24,7 +24,8 @@ type fixture struct {
 
 func newFixture(t *testing.T) fixture {
 	t.Helper()
-	f := fixture{Backups(filepath.Join(t.TempDir(), "shelf")), t, t.TempDir()}
+	root := t.TempDir()
+	f := fixture{Backups{Dir: filepath.Join(t.TempDir(), "shelf"), Root: root}, t, root}
 	testenv.Write(t, f.dir, map[string]string{
 		"test.py": "one\ntwo\n", "hook.py": "hook", "run.sh": "exit 0", "build/a.o": "object", "new/case/input": "data",
 	})
@@ -105,7 +106,7 @@ func TestRecoveryFromACrashAtEveryStep(t *testing.T) {
 			finished = true
 			f := newFixture(t)
 			before := f.tree()
-			p, err := writePlan(f.layer(0), f.everyKind())
+			p, err := writePlan(f.layer(0), f.Root, f.everyKind())
 			f.must(err)
 			all := append(p.applying(), p.revertSteps(false)...)
 			f.must(all[:done].run())
@@ -123,7 +124,7 @@ func TestRecoveryOfNestedEdits(t *testing.T) {
 	f := newFixture(t)
 	before := f.tree()
 	for depth, edits := range [][]Edit{f.everyKind(), {{Path: f.path("test.py"), Content: []byte("inner"), Mode: 0o644}}} {
-		p, err := writePlan(f.layer(depth), edits)
+		p, err := writePlan(f.layer(depth), f.Root, edits)
 		f.must(err)
 		f.must(p.applying().run())
 	}
@@ -143,7 +144,7 @@ func TestAFileSavedMeanwhileLosesOnlyThePlantedLine(t *testing.T) {
 		f.must(err)
 		tree["test.py"] = strings.Replace(tree["test.py"], "one\ntwo\n", want.content, 1)
 		f.expect(tree)
-		earlier, _ := filepath.Glob(filepath.Join(string(f.Backups), "replaced", "*", "test.py"))
+		earlier, _ := filepath.Glob(filepath.Join(f.Dir, "replaced", "*", "test.py"))
 		if len(notes) != 1 || len(earlier) != 1 || !strings.Contains(notes[0], earlier[0]) || !strings.Contains(notes[0], want.note) {
 			t.Errorf("notes %v, earlier versions %v", notes, earlier)
 		}

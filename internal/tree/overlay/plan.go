@@ -23,6 +23,8 @@ const planName = "plan"
 
 // A plan is one set of edits, as it is written down before any of them is made.
 type plan struct {
+	// Root is where the tree was. The first format does not have it.
+	Root  string
 	Edits []Edit
 	// Existed tells, for each edit, whether there was a real file. A stand-in may look just like it.
 	Existed []bool
@@ -35,8 +37,8 @@ type plan struct {
 	notes []string
 }
 
-func writePlan(dir string, edits []Edit) (*plan, error) {
-	p := &plan{Edits: outermost(edits), Emptied: map[string]fs.FileMode{}, dir: dir}
+func writePlan(dir, root string, edits []Edit) (*plan, error) {
+	p := &plan{Root: root, Edits: outermost(edits), Emptied: map[string]fs.FileMode{}, dir: dir}
 	for _, edit := range p.Edits {
 		p.Existed = append(p.Existed, exists(edit.Path))
 		for folder := filepath.Dir(edit.Path); !edit.Absent && !isFolder(folder); folder = filepath.Dir(folder) {
@@ -80,6 +82,27 @@ func readPlan(dir string) (*plan, error) {
 	}
 	p := &plan{dir: dir}
 	return p, gob.NewDecoder(bytes.NewReader(encoded)).Decode(p)
+}
+
+// follow aims the plan at where its tree is now.
+func (p *plan) follow(root string) {
+	moved := func(path string) string {
+		if inside, ok := strings.CutPrefix(path, p.Root); ok && p.Root != "" {
+			return root + inside
+		}
+		return path
+	}
+	for i := range p.Edits {
+		p.Edits[i].Path = moved(p.Edits[i].Path)
+	}
+	for i := range p.Folders {
+		p.Folders[i] = moved(p.Folders[i])
+	}
+	emptied := map[string]fs.FileMode{}
+	for folder, mode := range p.Emptied {
+		emptied[moved(folder)] = mode
+	}
+	p.Emptied = emptied
 }
 
 func (p *plan) kept(i int) string { return filepath.Join(p.dir, strconv.Itoa(i)) }

@@ -14,12 +14,16 @@ type MergeOptions struct {
 	Onto, From, To *Snapshot
 	// Only, if set, picks the paths whose changes are carried.
 	Only func(path string) bool
+	// Ignored, if set, picks ignored files whose change is carried too, where Onto has them as From does.
+	Ignored func(path string) bool
 	// Force lets the carried change win a conflict. Otherwise Onto keeps what it has there.
 	Force bool
+	// Lists keeps both sides' additions to a list, such as a changelog. Markers writes both sides of a conflict into a text, as git does.
+	Lists, Markers bool
 }
 
 // Merge returns the merged tree as a snapshot, and the paths in conflict. It does not touch the tree on disk.
-// Ignored files stay as Onto has them.
+// Other ignored files stay as Onto has them.
 func (s *Store) Merge(ctx context.Context, c MergeOptions) (*Snapshot, []string, error) {
 	m := &merger{MergeOptions: c, store: s, blobs: s.importer(ctx)}
 	root := &node{Entry: c.Onto.root.Entry}
@@ -38,6 +42,8 @@ func (s *Store) Merge(ctx context.Context, c MergeOptions) (*Snapshot, []string,
 
 func (s *Store) mergedRefs() string { return "refs/merged/" + strings.Split(s.ref, "/")[2] }
 
+const emptyBlob = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
+
 type merger struct {
 	MergeOptions
 
@@ -51,6 +57,11 @@ func (m *merger) children(ctx context.Context, dir string, onto, from, to *node)
 	var merged []*node
 	changed := map[string]bool{}
 	pairs(from, to, func(name string, from, to *node) {
+		if m.carriesIgnored(join(dir, name), onto.child(name), from, to) {
+			changed[name] = true
+			merged = append(merged, to)
+			return
+		}
 		from = unlessIgnored(from)
 		to = unlessIgnored(to)
 		if from == to {
@@ -68,6 +79,11 @@ func (m *merger) children(ctx context.Context, dir string, onto, from, to *node)
 	}
 	slices.SortFunc(merged, func(a, b *node) int { return strings.Compare(a.name, b.name) })
 	return merged
+}
+
+func (m *merger) carriesIgnored(at string, onto, from, to *node) bool {
+	saved := func(n *node) bool { return n != nil && n.Ignored && n.Saved() }
+	return m.Ignored != nil && saved(onto) && saved(from) && saved(to) && !differs(onto, from) && m.Ignored(m.store.project.fromTree(at))
 }
 
 func unlessIgnored(n *node) *node {
@@ -143,7 +159,11 @@ func (m *merger) file(ctx context.Context, at string, onto, from, to *node) *nod
 		return onto
 	case !differs(onto, from):
 		return to
-	case slices.ContainsFunc([]*node{onto, from, to}, func(n *node) bool { return n == nil || !n.Saved() || !n.Mode.IsRegular() }):
+	case from == nil && to != nil && (m.Lists || m.Markers):
+		// Both sides have made the file, so each has added all of its lines.
+		from = &node{Entry: Entry{Mode: to.Mode, Blob: emptyBlob}}
+	}
+	if slices.ContainsFunc([]*node{onto, from, to}, func(n *node) bool { return n == nil || !n.Saved() || !n.Mode.IsRegular() }) {
 		return m.conflict(at, onto, to)
 	}
 	merged := &node{name: onto.name, Entry: Entry{Mode: carried(onto.Mode, from.Mode, to.Mode), Blob: carried(onto.Blob, from.Blob, to.Blob)}}
@@ -171,9 +191,12 @@ func carried[T fs.FileMode | string](onto, from, to T) T {
 func (m *merger) lines(ctx context.Context, versions ...*node) (content []byte, clean bool, err error) {
 	var texts [3][]byte
 	for i, version := range versions {
+		if version.Blob == emptyBlob {
+			continue
+		}
 		if texts[i], err = m.store.Read(ctx, &version.Entry); err != nil {
 			return nil, false, err
 		}
 	}
-	return m.store.MergeText(ctx, texts, m.Force)
+	return m.store.MergeText(ctx, texts, TextOptions{Force: m.Force, Lists: m.Lists, Markers: m.Markers})
 }

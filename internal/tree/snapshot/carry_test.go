@@ -99,7 +99,7 @@ func TestMergeTextTellsAdjacentLinesApart(t *testing.T) {
 			wants[true] = c[3]
 		}
 		for insist, want := range wants {
-			got, clean, err := tr.MergeText(t.Context(), texts, insist)
+			got, clean, err := tr.MergeText(t.Context(), texts, snapshot.TextOptions{Force: insist})
 			if strings.ReplaceAll(string(got), "\n", "") != want || clean != (c[4] == "") || err != nil {
 				t.Errorf("%q, insisting %t: %q, clean %t, %v", c, insist, got, clean, err)
 			}

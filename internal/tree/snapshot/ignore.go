@@ -95,7 +95,7 @@ func (r *ignoreRules) mark(ctx context.Context, dir string, entries []*node) err
 
 func (r *ignoreRules) copyRules(path string) error {
 	rules, err := os.ReadFile(filepath.Join(r.root, path))
-	if errors.Is(err, os.ErrPermission) {
+	if errors.Is(err, os.ErrPermission) || errors.Is(err, os.ErrNotExist) {
 		return nil // Git passes over it too.
 	}
 	if err != nil {
@@ -184,3 +184,41 @@ func (s *Store) IgnoredNow(ctx context.Context, files []string) ([]string, error
 	}
 	return ignored, errors.Join(endAsking(asker), err)
 }
+
+// Name is an entry of a folder.
+type Name struct {
+	Name  string
+	IsDir bool
+}
+
+// Ignorer tells what a tree ignores, also of entries that it does not have. Close must follow.
+type Ignorer struct{ rules *ignoreRules }
+
+// NewIgnorer returns the rules of a tree, and saves nothing of it.
+func NewIgnorer(ctx context.Context, o Options) (Ignorer, error) {
+	s, err := Open(ctx, o)
+	if err != nil {
+		return Ignorer{}, err
+	}
+	return Ignorer{s.rules}, nil
+}
+
+// Ignored answers for some entries of a folder. It must have been asked about the .gitignore of each folder above, and now about this one's.
+func (i Ignorer) Ignored(ctx context.Context, dir string, entries []Name) ([]bool, error) {
+	nodes := make([]*node, len(entries))
+	for n, entry := range entries {
+		nodes[n] = &node{name: entry.Name}
+		if entry.IsDir {
+			nodes[n].Mode = os.ModeDir
+		}
+	}
+	err := i.rules.mark(ctx, dir, nodes)
+	ignored := make([]bool, len(nodes))
+	for n := range nodes {
+		ignored[n] = nodes[n].Ignored
+	}
+	return ignored, err
+}
+
+// Close ends the process that answers.
+func (i Ignorer) Close() error { return i.rules.close() }

@@ -21,11 +21,20 @@ type hunk struct {
 	carried    bool
 }
 
-// MergeText makes the change from the second text to the third in the first. In a conflict the first wins, or with insist the third.
+// TextOptions are those of MergeOptions that say what becomes of a conflict.
+type TextOptions struct{ Force, Lists, Markers bool }
+
+// The lines that begin and end a conflict in a text.
+const (
+	ConflictBegins = "<<<<<<< the tree now"
+	ConflictEnds   = ">>>>>>> the run"
+)
+
+// MergeText makes the change from the second text to the third in the first. By default the first wins a conflict.
 // For binary files there is no content.
 //
 // Unlike git, it sees no conflict in changes that are merely adjacent: whose line is whose decides what the guard judges and what is committed.
-func (s *Store) MergeText(ctx context.Context, texts [3][]byte, insist bool) (content []byte, clean bool, err error) {
+func (s *Store) MergeText(ctx context.Context, texts [3][]byte, how TextOptions) (content []byte, clean bool, err error) {
 	// This is git's own test.
 	if slices.ContainsFunc(texts[:], func(text []byte) bool { return bytes.IndexByte(text[:min(len(text), 8000)], 0) >= 0 }) {
 		return nil, false, nil
@@ -49,7 +58,7 @@ func (s *Store) MergeText(ctx context.Context, texts [3][]byte, insist bool) (co
 		for ; size < len(all) && (all[size].start < end || clash(all[size-1], all[size])); size++ {
 			end = max(end, all[size].end)
 		}
-		winner, agreed := resolve(base, all[:size], all[0].start, end, insist)
+		winner, agreed := resolve(base, all[:size], all[0].start, end, how)
 		chosen = append(chosen, winner)
 		all = all[size:]
 		clean = clean && agreed
@@ -71,7 +80,7 @@ func holds(h, insertion hunk) bool {
 }
 
 // resolve makes one hunk of several that overlap.
-func resolve(base []string, group []hunk, start, end int, insist bool) (winner hunk, agreed bool) {
+func resolve(base []string, group []hunk, start, end int, how TextOptions) (winner hunk, agreed bool) {
 	if len(group) == 1 {
 		return group[0], true
 	}
@@ -85,7 +94,27 @@ func resolve(base []string, group []hunk, start, end int, insist bool) (winner h
 	side := func(carried bool) string {
 		return apply(base, slices.DeleteFunc(slices.Clone(group), func(h hunk) bool { return h.carried != carried }), start, end)
 	}
-	return hunk{start: start, end: end, text: side(insist)}, side(true) == side(false)
+	winner = hunk{start: start, end: end, text: side(how.Force)}
+	was := strings.Join(base[start:end], "")
+	if side(true) == side(false) {
+		return winner, true
+	}
+	if joined, ok := bothAdded(was, side(false), side(true)); ok && how.Lists {
+		winner.text = joined
+		return winner, true
+	}
+	if how.Markers {
+		winner.text = marked(side(false), was, side(true))
+	}
+	return winner, false
+}
+
+func marked(onto, was, carried string) string {
+	end := "\n"
+	if strings.HasSuffix(onto, "\r\n") || strings.HasSuffix(carried, "\r\n") {
+		end = "\r\n"
+	}
+	return ConflictBegins + end + ended(onto) + "||||||| before both" + end + ended(was) + "=======" + end + ended(carried) + ConflictEnds + end
 }
 
 func apply(base []string, hunks []hunk, start, end int) string {

@@ -45,7 +45,7 @@ func copyAll(from, to string) error {
 		}
 		return os.Symlink(target, to)
 	default:
-		err = copyFile(from, to, (*os.File).Sync)
+		err = copyFile(from, to)
 	}
 	if err != nil {
 		return err
@@ -53,15 +53,7 @@ func copyAll(from, to string) error {
 	return setModeAndTime(to, info)
 }
 
-// Copy makes a new file like another. Where the file system can, the two share their blocks.
-func Copy(from, to string, info fs.FileInfo) error {
-	if err := copyFile(from, to, func(*os.File) error { return nil }); err != nil {
-		return err
-	}
-	return setModeAndTime(to, info)
-}
-
-func copyFile(from, to string, flush func(*os.File) error) error {
+func copyFile(from, to string) error {
 	in, err := os.Open(from)
 	if err != nil {
 		return err
@@ -73,7 +65,7 @@ func copyFile(from, to string, flush func(*os.File) error) error {
 	}
 	_, err = io.Copy(out, in)
 	if err == nil {
-		err = flush(out)
+		err = out.Sync()
 	}
 	return errors.Join(err, out.Close())
 }

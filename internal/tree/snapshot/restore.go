@@ -9,8 +9,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"time"
 
+	"github.com/tillgreen/tillgreen/internal/sys/disk"
 	"github.com/tillgreen/tillgreen/internal/sys/words"
 )
 
@@ -18,19 +20,81 @@ import (
 type Restored struct {
 	// Snapshot is the tree afterwards.
 	Snapshot *Snapshot
+	// Changed are the files that Redo set out to change, and Missing those that could not be put back.
+	Changed, Missing []string
 	// Notes name what could not be put back, and what was moved out of the way.
 	Notes []string
 }
 
+// errSavedMeanwhile means that someone has written a file since the snapshot that a restore goes by.
+var errSavedMeanwhile = errors.New("a file keeps changing")
+
+// maxTries bounds how often a restore starts again for that.
+const maxTries = 10
+
 // Restore saves the tree, then makes these paths as they are in target. A path stands for itself alone,
 // and not for what lies below it. It deletes nothing that is ignored or unsaved, and it finishes even if ctx ends.
 func (s *Store) Restore(ctx context.Context, target *Snapshot, paths []string) (Restored, error) {
+	return s.restore(ctx, nil, func(*Snapshot) (*Snapshot, []string, error) { return target, paths, nil })
+}
+
+// Redo makes in the tree whatever it still lacks of the change between two snapshots, and keeps any other edit, also one that is saved meanwhile.
+// seen, if set, is a snapshot that has just been taken. prepare, if set, is given the paths first.
+func (s *Store) Redo(ctx context.Context, seen, from, to *Snapshot, prepare func(paths []string) error) (Restored, error) {
 	ctx = context.WithoutCancel(ctx)
-	now, err := s.Take(ctx, "before a restore")
-	if err != nil {
-		return Restored{}, err
+	var changed, conflicts []string
+	restored, err := s.restore(ctx, seen, func(now *Snapshot) (target *Snapshot, paths []string, err error) {
+		target = to
+		how := MergeOptions{Onto: now, From: from, To: to, Lists: true, Ignored: func(string) bool { return true }}
+		if now.ID != from.ID {
+			if target, conflicts, err = s.Merge(ctx, how); err != nil {
+				return nil, nil, err
+			}
+		}
+		changes := slices.Concat(Diff(now, target), DiffIgnored(now, target))
+		changed = append(changed, changes.Files().Paths()...)
+		if prepare != nil {
+			err = prepare(changes.Paths())
+		}
+		return target, changes.Paths(), err
+	})
+	if len(conflicts) > 0 {
+		restored.Notes = append(restored.Notes, "saved at that very moment, and kept as you saved it: "+words.List(conflicts, 5))
 	}
-	r := restorer{store: s, chosen: map[string]bool{}, onTheWay: map[string]bool{}}
+	restored.Changed = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(changed))), func(file string) bool { return slices.Contains(restored.Missing, file) })
+	return restored, err
+}
+
+// restore overwrites no file that its last look at the tree does not hold.
+func (s *Store) restore(ctx context.Context, now *Snapshot, plan func(now *Snapshot) (*Snapshot, []string, error)) (restored Restored, err error) {
+	ctx = context.WithoutCancel(ctx)
+	for try := 1; ; try++ {
+		if now == nil || try > 1 {
+			if now, err = s.Take(ctx, "before a restore"); err != nil {
+				return restored, err
+			}
+		}
+		target, paths, err := plan(now)
+		if err != nil {
+			return restored, err
+		}
+		r := newRestorer(s, paths)
+		err = r.folder(ctx, "", now.root, target.root)
+		restored.Notes = append(restored.Notes, r.notes...)
+		restored.Missing = r.missing
+		if err == nil {
+			break
+		}
+		if !errors.Is(err, errSavedMeanwhile) || try == maxTries {
+			return restored, fmt.Errorf("restore snapshot %.12s: %w", target.ID, err)
+		}
+	}
+	restored.Snapshot, err = s.Take(ctx, "after a restore")
+	return restored, err
+}
+
+func newRestorer(s *Store, paths []string) *restorer {
+	r := &restorer{store: s, chosen: map[string]bool{}, onTheWay: map[string]bool{}}
 	for _, file := range paths {
 		at := s.project.toTree(file)
 		r.chosen[at] = true
@@ -38,47 +102,13 @@ func (s *Store) Restore(ctx context.Context, target *Snapshot, paths []string) (
 			r.onTheWay[at] = true
 		}
 	}
-	if err := r.folder(ctx, "", now.root, target.root); err != nil {
-		return Restored{}, fmt.Errorf("restore snapshot %.12s: %w", target.ID, err)
-	}
-	after, err := s.Take(ctx, "after a restore")
-	return Restored{Snapshot: after, Notes: r.notes}, err
-}
-
-// Redo makes in the tree whatever it still lacks of the change between two snapshots, and keeps any other edit. It returns the files.
-// prepare, if set, is given the paths first.
-func (s *Store) Redo(ctx context.Context, fromID, toID string, prepare func(paths []string) error) (files, notes []string, err error) {
-	ctx = context.WithoutCancel(ctx)
-	from, err := s.Load(ctx, fromID)
-	if err != nil {
-		return nil, nil, err
-	}
-	to, err := s.Load(ctx, toID)
-	if err != nil {
-		return nil, nil, err
-	}
-	now, err := s.Take(ctx, "before a restore")
-	if err != nil {
-		return nil, nil, err
-	}
-	target, _, err := s.Merge(ctx, MergeOptions{Onto: now, From: from, To: to})
-	if err != nil {
-		return nil, nil, err
-	}
-	changes := Diff(now, target)
-	if prepare != nil {
-		if err := prepare(changes.Paths()); err != nil {
-			return nil, nil, err
-		}
-	}
-	restored, err := s.Restore(ctx, target, changes.Paths())
-	return changes.Files().Paths(), restored.Notes, err
+	return r
 }
 
 type restorer struct {
 	store            *Store
 	chosen, onTheWay map[string]bool
-	notes            []string
+	notes, missing   []string
 }
 
 func (r *restorer) abs(at string) string { return filepath.Join(r.store.root, at) }
@@ -139,24 +169,30 @@ func (r *restorer) around(ctx context.Context, at string, now, want *node) error
 	return r.replace(ctx, at, now, want)
 }
 
+// unchanged fails if a path is no longer as the snapshot has it.
+func (r *restorer) unchanged(at string, now *node) error {
+	info, err := disk.Lstat(r.abs(at))
+	if err != nil && now == nil || err == nil && (info.Mode&fs.ModeIrregular != 0 || now != nil && entryOf(info).stamp.sameFile(now.stamp)) {
+		return nil
+	}
+	return fmt.Errorf("%w: %s", errSavedMeanwhile, at)
+}
+
 func (r *restorer) replace(ctx context.Context, at string, now, want *node) error {
 	if want == nil {
 		return r.clear(at, now)
 	}
-	if !want.Saved() {
-		r.notes = append(r.notes, r.store.project.fromTree(at)+" was too large to save, so it could not be put back")
-		return nil
-	}
-	content, err := r.store.Read(ctx, &want.Entry)
-	if err != nil {
+	write, err := r.writer(ctx, at, want)
+	if write == nil || err != nil {
 		return err
 	}
 	if now != nil && !now.Saved() {
 		if err := r.clear(at, now); err != nil {
 			return err
 		}
+		now = nil
 	}
-	if err := WriteFile(r.abs(at), content, want.Mode); err != nil {
+	if err := putInPlace(r.abs(at), write, func() error { return r.unchanged(at, now) }); err != nil {
 		return err
 	}
 	// Source gets a new time, so that it is built again. An old build product must not look new.
@@ -166,12 +202,32 @@ func (r *restorer) replace(ctx context.Context, at string, now, want *node) erro
 	return nil
 }
 
+// writer returns what writes a file's content, or nil if that is nowhere.
+func (r *restorer) writer(ctx context.Context, at string, want *node) (func(name string) error, error) {
+	if want.Saved() {
+		content, err := r.store.Read(ctx, &want.Entry)
+		return func(name string) error { return writeNew(name, content, want.Mode) }, err
+	}
+	if kept := r.store.findLarge(at, want.Entry); kept != "" {
+		return func(name string) error {
+			return disk.Clone(kept, name, disk.Info{Mode: want.Mode, Modified: want.stamp.mtime})
+		}, nil
+	}
+	file := r.store.project.fromTree(at)
+	r.missing = append(r.missing, file)
+	r.notes = append(r.notes, file+" was too large to save, so it could not be put back")
+	return nil, nil
+}
+
 // clear frees a name. What is ignored or not saved moves out of the tree, and is not deleted.
 func (r *restorer) clear(at string, now *node) error {
 	if now == nil {
 		return nil
 	}
 	if now.Saved() && !now.Ignored {
+		if err := r.unchanged(at, now); err != nil {
+			return err
+		}
 		return os.Remove(r.abs(at))
 	}
 	note, err := r.store.SetAside(r.store.project.fromTree(at))
@@ -202,18 +258,31 @@ func (s *Store) SetAside(files ...string) (string, error) {
 
 // WriteFile puts a file or link in place in one step. It never writes through a link that is there.
 func WriteFile(name string, content []byte, mode fs.FileMode) error {
+	return putInPlace(name, func(partial string) error { return writeNew(partial, content, mode) }, func() error { return nil })
+}
+
+// putInPlace calls check at the last moment before the file gets its name.
+func putInPlace(name string, write func(partial string) error, check func() error) error {
 	partial := filepath.Join(filepath.Dir(name), PartialName)
 	if err := os.Remove(partial); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	var err error
-	if mode&fs.ModeSymlink != 0 {
-		err = os.Symlink(string(content), partial)
-	} else if err = os.WriteFile(partial, content, 0o600); err == nil {
-		err = os.Chmod(partial, mode)
+	err := write(partial)
+	if err == nil {
+		err = check()
 	}
 	if err != nil {
 		return errors.Join(err, os.RemoveAll(partial))
 	}
 	return os.Rename(partial, name)
+}
+
+func writeNew(name string, content []byte, mode fs.FileMode) error {
+	if mode&fs.ModeSymlink != 0 {
+		return os.Symlink(string(content), name)
+	}
+	if err := os.WriteFile(name, content, 0o600); err != nil {
+		return err
+	}
+	return os.Chmod(name, mode)
 }

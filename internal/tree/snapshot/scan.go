@@ -16,7 +16,7 @@ type scanner struct {
 	root    string
 	rules   *ignoreRules
 	started time.Time
-	workers workers
+	workers Workers
 
 	mutex sync.Mutex
 	fresh []freshFile
@@ -29,7 +29,7 @@ type freshFile struct {
 }
 
 func scan(ctx context.Context, root string, rules *ignoreRules, was *node) (*node, []freshFile, error) {
-	s := &scanner{root: root, rules: rules, started: time.Now(), workers: newWorkers()}
+	s := &scanner{root: root, rules: rules, started: time.Now(), workers: NewWorkers()}
 	now := s.folder(ctx, "", &node{Entry: Entry{Mode: fs.ModeDir}}, was)
 	return now, s.fresh, errors.Join(s.err, rules.close())
 }
@@ -60,7 +60,7 @@ func (s *scanner) folder(ctx context.Context, dir string, now, was *node) *node 
 			}
 			continue
 		}
-		s.workers.do(&group, func() { now.children[i] = s.folder(ctx, join(dir, found[i].name), new(found[i]), old) })
+		s.workers.Do(&group, func() { now.children[i] = s.folder(ctx, join(dir, found[i].name), new(found[i]), old) })
 	}
 	group.Wait()
 	if was != nil && was.Entry == now.Entry && was.holdsGit == now.holdsGit && slices.Equal(was.children, now.children) {

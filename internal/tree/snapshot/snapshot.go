@@ -47,6 +47,11 @@ type stamp struct {
 	inode, links       uint64
 }
 
+// sameFile leaves out ctime, which moves when another name of the file is replaced.
+func (s stamp) sameFile(other stamp) bool {
+	return s.size == other.size && s.mtime == other.mtime && s.inode == other.inode
+}
+
 // A node never changes once its snapshot is taken, so snapshots share whatever is the same.
 type node struct {
 	Entry

@@ -22,6 +22,7 @@ type Options struct {
 	StoreDir string // a bare repository, shared by the tree's runs
 	RulesDir string // takes the frozen ignore rules
 	AsideDir string // takes whatever is in a restore's way and cannot be saved
+	LargeDir string // keeps the versions of files that are too large for a snapshot
 	Ref      string // the branch of the store that these snapshots go on
 	// Excludes are ignore rules that rank below every .gitignore. Tracked paths, relative to Root, are never ignored.
 	Excludes string
@@ -35,6 +36,7 @@ type Store struct {
 	root    string
 	project subfolder
 	aside   string
+	large   string
 	ref     string
 	rules   *ignoreRules
 
@@ -47,7 +49,7 @@ type Store struct {
 func newStore(o Options) *Store {
 	return &Store{
 		git: o.Git.Private(o.StoreDir), dir: o.StoreDir, root: o.Root, project: subfolder(o.Project), aside: o.AsideDir, ref: o.Ref,
-		latest: &Snapshot{}, known: map[string]*Snapshot{},
+		large: o.LargeDir, latest: &Snapshot{}, known: map[string]*Snapshot{},
 	}
 }
 
@@ -103,16 +105,6 @@ func Beside(o Options) (s *Store, err error) {
 	s.ref = s.mergedRefs() + "/" + rand.Text()
 	s.rules, err = frozenIgnoreRules(s.git, o)
 	return s, err
-}
-
-// Survey lists a tree and what is ignored in it, and saves nothing.
-func Survey(ctx context.Context, o Options) (*Snapshot, error) {
-	s, err := Open(ctx, o)
-	if err != nil {
-		return nil, err
-	}
-	root, _, err := scan(ctx, s.root, s.rules, nil)
-	return &Snapshot{root: root, project: s.project, scanned: true}, err
 }
 
 // Close ends the process that reads from the store.

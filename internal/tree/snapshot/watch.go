@@ -22,7 +22,7 @@ func (s *Store) Watch(in *Snapshot, skip, follow func(path string) bool) Watched
 			watched.add(file, watchedFile{mode: n.Mode, stamp: n.stamp})
 		}
 		if n.isDir() || n.Mode == linkMode && follow(file) {
-			w := &watcher{skip: skip, workers: newWorkers(), folders: map[string][]watchedFile{}}
+			w := &watcher{skip: skip, workers: NewWorkers(), folders: map[string][]watchedFile{}}
 			w.folder(filepath.Join(s.root, at), file)
 			w.group.Wait()
 			if w.files > MaxWatchedFiles {
@@ -38,7 +38,7 @@ func (s *Store) Watch(in *Snapshot, skip, follow func(path string) bool) Watched
 // A watcher lists the files below one folder. It gives up once they are more than MaxWatchedFiles.
 type watcher struct {
 	skip    func(string) bool
-	workers workers
+	workers Workers
 	group   sync.WaitGroup
 
 	mutex   sync.Mutex
@@ -64,7 +64,7 @@ func (w *watcher) folder(abs, dir string) {
 	w.mutex.Unlock()
 	for _, name := range folders {
 		if !tooMany && !w.skip(dir+"/"+name) {
-			w.workers.do(&w.group, func() { w.folder(abs+"/"+name, dir+"/"+name) })
+			w.workers.Do(&w.group, func() { w.folder(abs+"/"+name, dir+"/"+name) })
 		}
 	}
 }

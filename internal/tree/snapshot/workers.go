@@ -5,14 +5,14 @@ import (
 	"sync"
 )
 
-// workers spread a walk over the processors.
-type workers chan struct{}
+// Workers spread a walk over the processors.
+type Workers chan struct{}
 
-// There are more workers than processors, since one that waits for its subfolders keeps its place.
-func newWorkers() workers { return make(workers, runtime.GOMAXPROCS(0)+32) }
+// NewWorkers returns more workers than processors, since one that waits for its subfolders keeps its place.
+func NewWorkers() Workers { return make(Workers, runtime.GOMAXPROCS(0)+32) }
 
-// do hands work to a free worker, or else does it here. So a walk never waits for a place that its own parent holds.
-func (w workers) do(group *sync.WaitGroup, work func()) {
+// Do hands work to a free worker, or else does it here. So a walk never waits for a place that its own parent holds.
+func (w Workers) Do(group *sync.WaitGroup, work func()) {
 	select {
 	case w <- struct{}{}:
 		group.Go(func() {

@@ -119,7 +119,7 @@ func (s *staging) merge(ctx context.Context, now indexed, change snapshot.Change
 			return now, false, err
 		}
 	}
-	text, clean, err := s.store.MergeText(ctx, texts, false)
+	text, clean, err := s.store.MergeText(ctx, texts, snapshot.TextOptions{Lists: true})
 	if err != nil || !clean {
 		return now, false, err
 	}

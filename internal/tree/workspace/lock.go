@@ -31,7 +31,13 @@ type TreeLock struct {
 }
 
 // Lock returns the tree's lock, and does not take it.
-func (w *Workspace) Lock() TreeLock { return TreeLock{own: w.own, root: w.Root, lock: w.lock} }
+func (w *Workspace) Lock() TreeLock {
+	lock := TreeLock{own: w.own, root: w.Root, lock: w.lock}
+	if w.Main != nil {
+		lock.root = "the copy of run " + filepath.Base(w.own)
+	}
+	return lock
+}
 
 // Take takes the tree for one run, until the file and every copy that a supervisor holds are closed.
 // It is the kernel's lock, so none is ever stale.
@@ -100,7 +106,7 @@ func holder(lock string) (pid int, alive bool) {
 // Busy reports whether a run is working in the tree.
 func (l TreeLock) Busy() bool { return disk.Locked(l.path()) }
 
-// BusyWorktree returns a run that is working in a worktree of this tree, or "".
+// BusyWorktree returns a run that is working in a copy of this tree, or "".
 func (w *Workspace) BusyWorktree() string {
 	locks, _ := os.ReadDir(string(w.Private("")))
 	for _, entry := range locks {

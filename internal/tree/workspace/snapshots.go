@@ -31,6 +31,14 @@ func (s Snapshots) Open(ctx context.Context, runID string, ignores []string, als
 	return snapshot.Open(ctx, options)
 }
 
+// Ignoring returns what tells the ignored paths of the tree as it is now. ignores are as for Open.
+func (s Snapshots) Ignoring(ctx context.Context, ignores []string) (snapshot.Options, error) {
+	return s.freshOptions(ctx, "", ignores)
+}
+
+// Excludes writes ignore rules of the project's for the top of the tree.
+func (s Snapshots) Excludes(ignores []string) string { return rulesFromTop(s.tree.Project(), ignores) }
+
 func (s Snapshots) freshOptions(ctx context.Context, runID string, ignores []string) (snapshot.Options, error) {
 	options := s.storeOptions(runID)
 	// A folder without git has no rules that would keep its secrets out of diffs.
@@ -54,16 +62,21 @@ func (s Snapshots) Of(ctx context.Context, runID string) (*snapshot.Store, error
 	return snapshot.Reopen(ctx, s.storeOptions(runID))
 }
 
-// Beside opens the store for this tree, to exchange changes with a run that works in a worktree.
+// Beside opens the store for this tree, to exchange changes with a run that works in a copy.
 func (s Snapshots) Beside(runID string) (*snapshot.Store, error) {
 	return snapshot.Beside(s.storeOptions(runID))
 }
 
 func (s Snapshots) storeOptions(runID string) snapshot.Options {
-	return snapshot.Options{
+	options := snapshot.Options{
 		Git: s.tree.git.Holding(s.tree.lock.file), Root: s.tree.Root, Project: s.tree.Project(), Ref: "refs/runs/" + runID,
 		StoreDir: s.Dir(), RulesDir: filepath.Join(s.tree.Runs().Dir(runID), "ignore-rules"), AsideDir: s.AsideDir(runID),
+		LargeDir: filepath.Join(s.tree.Runs().Dir(runID), "large"),
 	}
+	if s.tree.Copy != "" {
+		options.AsideDir = s.tree.Copy.Aside()
+	}
+	return options
 }
 
 // AsideDir holds the files that a run moved out of the tree, and of which there is no other copy.
@@ -73,9 +86,6 @@ func (s Snapshots) AsideDir(runID string) string {
 
 // Forget deletes all that is kept of every run but these. The caller holds the lock.
 func (s Snapshots) Forget(ctx context.Context, keep []string) error {
-	if err := s.tree.removeOrphans(keep); err != nil {
-		return err
-	}
 	for _, folder := range []string{string(s.tree.Runs()), string(s.tree.Private(""))} {
 		entries, _ := os.ReadDir(folder)
 		for _, entry := range entries {
@@ -110,7 +120,9 @@ func (s Snapshots) Discard(ctx context.Context, runID string) error {
 func (s Snapshots) Dir() string { return filepath.Join(s.tree.State, "snapshots.git") }
 
 // Backups is where the tree's files wait while a check has stand-ins in their place.
-func (w *Workspace) Backups() overlay.Backups { return overlay.Backups(filepath.Join(w.own, "shelf")) }
+func (w *Workspace) Backups() overlay.Backups {
+	return overlay.Backups{Dir: filepath.Join(w.own, "shelf"), Root: w.Root}
+}
 
 // excludes joins the user's ignore rules and the repository's, the stronger last.
 func (s Snapshots) excludes(ctx context.Context) string {

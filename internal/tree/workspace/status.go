@@ -57,9 +57,45 @@ func (r Repo) Uncommitted(ctx context.Context) map[string]string {
 	return files
 }
 
+// Position is where a repository's HEAD and stash stand, as commits.
+type Position struct{ Head, Stash string }
+
+// Position leaves empty what the repository does not have.
+func (r Repo) Position(ctx context.Context) Position {
+	var at Position
+	if r.tree.gitDir == "" {
+		return at
+	}
+	listing, _ := r.tree.git.Output(ctx, "show-ref", "--head", "refs/stash") // It exits 1 if there is neither.
+	for line := range strings.Lines(listing) {
+		switch commit, name, _ := strings.Cut(strings.TrimSpace(line), " "); name {
+		case "HEAD":
+			at.Head = commit
+		case "refs/stash":
+			at.Stash = commit
+		}
+	}
+	return at
+}
+
+// Has reports whether the person's repository has a file's present content, in any commit or in none.
+func (r Repo) Has(ctx context.Context, file string) bool {
+	blob, err := r.tree.git.Output(ctx, "hash-object", "--", filepath.Join(r.tree.Dir, file))
+	if err == nil {
+		_, err = r.Git(ctx, "cat-file", "-e", strings.TrimSpace(blob))
+	}
+	return err == nil
+}
+
+// Program is git, aimed at the tree.
+func (r Repo) Program() git.Git { return r.tree.git }
+
+// operations are what git keeps while one is under way.
+var operations = []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply", "sequencer"}
+
 // InOperation reports whether a merge, rebase or pick is under way, which a commit would become part of.
 func (r Repo) InOperation() bool {
-	return r.tree.gitDir != "" && slices.ContainsFunc(append([]string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"}, operations...), func(name string) bool {
+	return r.tree.gitDir != "" && slices.ContainsFunc(operations, func(name string) bool {
 		return exists(filepath.Join(r.tree.gitDir, name))
 	})
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/run/journal"
 	"github.com/tillgreen/tillgreen/internal/sys/git"
 	"github.com/tillgreen/tillgreen/internal/sys/proc"
+	"github.com/tillgreen/tillgreen/internal/tree/copies"
 )
 
 // Workspace is a project and the tree around it.
@@ -26,8 +27,10 @@ type Workspace struct {
 	Root string
 	// State is tillgreen's own folder for this tree.
 	State string
-	// Main is set if this is a run's worktree: the person's own tree, whose State it shares.
+	// Main is set if this is a run's copy: the person's own tree, whose State it shares.
 	Main *Workspace
+	// Copy names that copy in its pool.
+	Copy copies.State
 
 	own               string // the folder of the lock and the backups
 	git               git.Git

@@ -74,7 +74,7 @@ func ChecksMarkdown(out io.Writer, settings config.Config, checks model.Checks, 
 
 // VerificationMarkdown writes the result of `verify`.
 func VerificationMarkdown(out io.Writer, v model.Verification) error {
-	m := markdown{tidier: tidierFor(v.LogDir, v.Copy)}
+	m := markdown{tidier: tidierFor(v.LogDir, v.Dir)}
 	mark := outcomeMarks[v.Reason.Outcome()]
 	if v.Reason == model.NeedsReview {
 		mark = "👀"

@@ -19,7 +19,7 @@ const (
 // tidier makes recorded text fit to leave the machine: plain, bounded, and without local paths.
 type tidier struct{ project, elsewhere *regexp.Regexp }
 
-func newTidier(r view.Report) tidier { return tidierFor(r.RunDir, r.Dir, r.Root) }
+func newTidier(r view.Report) tidier { return tidierFor(r.RunDir, r.Dir, r.Root, r.Worktree) }
 
 // tidierFor is given the folder of the logs, and those that paths are to be relative to.
 func tidierFor(logs string, project ...string) tidier {

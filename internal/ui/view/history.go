@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -85,6 +86,16 @@ type Cleaned struct {
 	Spared map[string]string `json:"spared"`
 	Bytes  int64             `json:"freed_bytes"`
 	DryRun bool              `json:"dry_run"`
+	Copies []Copy            `json:"copies"`
+}
+
+// Copy is a copy of the tree that `clean` has found.
+type Copy struct {
+	Path   string    `json:"path"`
+	Bytes  int64     `json:"bytes"`
+	UsedAt time.Time `json:"used_at"`
+	// Kept says why it stays. It is empty for one that is deleted.
+	Kept string `json:"kept,omitempty"`
 }
 
 // Print writes it for a person.
@@ -100,4 +111,15 @@ func (c Cleaned) Print(out io.Writer) {
 		spared = append(spared, id+": "+c.Spared[id])
 	}
 	section(out, "Spared", spared)
+	var copies []string
+	for _, copied := range c.Copies {
+		fate := "kept, since " + copied.Kept
+		if copied.Kept == "" && c.DryRun {
+			fate = "would be deleted"
+		} else if copied.Kept == "" {
+			fate = "deleted"
+		}
+		copies = append(copies, fmt.Sprintf("%s (%.1f MB): %s", copied.Path, float64(copied.Bytes)/1e6, fate))
+	}
+	section(out, "Copies of the tree", copies)
 }

@@ -34,6 +34,8 @@ type Summary struct {
 	Notes        []string          `json:"notes"`
 	Stage        history.Stage     `json:"stage"`
 	Undone       bool              `json:"undone"`
+	// ProvedTree is the snapshot that a green is for.
+	ProvedTree string `json:"proved_tree,omitempty"`
 
 	Worktree    string        `json:"worktree,omitempty"`
 	Branch      string        `json:"branch,omitempty"`
@@ -56,9 +58,16 @@ func (r Report) Summary() Summary {
 		Rounds: r.Turns(), Changed: model.Paths(r.End.Changes), TaskVerified: r.TaskVerified(), RunDir: r.RunDir,
 		Checks: Public(r.Config, r.Standing()), Proof: proofOf(r.Run), Violations: r.AllViolations(), Usage: r.TotalUsage(), Race: r.Race,
 		Reviews: append([]model.Finding{}, r.OpenReviews()...), Flaky: append([]model.Probe{}, r.Flaky()...), Notes: append([]string{}, r.notes()...),
-		Stage: r.stage(), Undone: len(r.Undone) > 0,
+		Stage: r.stage(), Undone: len(r.Undone) > 0, ProvedTree: provedTree(r),
 		Worktree: r.WorktreeLeft, Branch: r.Delivered.Branch, Commit: r.Delivered.Commit, PullRequest: r.Delivered.PullRequest,
 	}
+}
+
+func provedTree(r Report) string {
+	if r.End.Reason.Outcome() != model.Green {
+		return ""
+	}
+	return r.End.Snapshot
 }
 
 func (r Report) stage() history.Stage {

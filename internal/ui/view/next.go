@@ -47,6 +47,8 @@ func (r Report) nextSteps() []string {
 	}
 	switch {
 	case !changed || outcome == model.Running:
+	case r.End.Reason == model.NotLanded && r.End.Abandoned != "":
+		step("bring it in unproved", r.Command("apply", "--markers"))
 	case r.Worktree != "" && !r.IsApplied():
 		step("bring it into your tree", r.Command("apply"))
 	default:
@@ -85,6 +87,8 @@ func (r Report) waysOn() [][]string {
 		return [][]string{hint}
 	case model.GaveUp, model.NoChange, model.SameFailure, model.NoProgress:
 		return [][]string{hint, {"try another agent", "--agent NAME"}}
+	case model.NotLanded:
+		return [][]string{{"try to land it again"}}
 	case model.Signal:
 		return [][]string{{"go on"}}
 	default:

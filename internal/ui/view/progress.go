@@ -47,7 +47,7 @@ func StepsOf(event events.Event) []Step {
 	case events.Began:
 		return []Step{{Text: event.Heading}}
 	case events.Entered:
-		return []Step{NoteStep("working in " + event.Dir)}
+		return []Step{{Quiet, "Working in a copy: " + event.Dir}}
 	case events.Checked:
 		return []Step{CheckStep(event.Result)}
 	case events.Noted:

@@ -62,7 +62,7 @@ func (r Report) Print(out io.Writer) {
 	r.changes(out)
 	section(out, "Result", r.resultLocation())
 	section(out, "Notes", r.notes())
-	if outcome != model.Green || len(r.Undone) > 0 || r.Worktree != "" {
+	if outcome != model.Green || len(r.Undone) > 0 || r.Apart() {
 		section(out, "Next", r.nextSteps())
 	}
 	printf(out, "\n%s. Record: %s\n", r.spent(), r.RunDir)
@@ -191,7 +191,8 @@ func (r Report) resultLocation() []string {
 	line(done.PullRequest != "" && !done.Draft, "pull request %s", done.PullRequest)
 	line(done.PullRequest != "" && done.Draft, "draft pull request %s", done.PullRequest)
 	line(done.Merging, "the host will merge it once its own checks pass")
-	line(r.IsApplied(), "applied to your tree")
+	line(r.IsApplied() && (r.Apart() || r.Race != nil), "applied to your tree")
+	line(r.Landing.Problem != "" && r.Lands() && r.End.Reason != model.NotLanded, "not in your tree: %s", r.Landing.Problem)
 	line(r.WorktreeLeft != "", "in the worktree %s", r.WorktreeLeft)
 	line(done.Problem != "" && r.End.Reason != model.Environment, "not delivered: %s", done.Problem)
 	return lines
@@ -206,9 +207,14 @@ func (r Report) notes() []string {
 		all = append(all, round.Notes...)
 	}
 	for _, resume := range r.Resumes {
-		if len(resume.Edits) > 0 {
+		if len(resume.Edits) > 0 && resume.Merging && r.Lands() {
+			all = append(all, fmt.Sprintf("you changed %s during the run; that is kept, and the checks ran again on both together", words.List(resume.Edits, 5)))
+		} else if len(resume.Edits) > 0 && !resume.Merging {
 			all = append(all, fmt.Sprintf("after %s, a person changed %s; that is kept, and not counted as the agent's", words.Round(resume.Round), words.List(resume.Edits, 5)))
 		}
+	}
+	for _, applied := range r.Applied {
+		all = append(all, applied.Notes...)
 	}
 	for _, given := range r.Contributions {
 		all = append(all, contribution(given))

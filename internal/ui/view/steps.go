@@ -76,6 +76,13 @@ func roundSteps(run history.Run, round history.Round) []Step {
 }
 
 func resumeSteps(run history.Run, resume history.Resume) []Step {
+	if resume.Merging {
+		steps := []Step{stepf(Heading, "Merging with what has changed meanwhile: %s", words.Line(words.List(resume.Edits, 5), 300))}
+		for _, conflict := range resume.Conflicts[:min(len(resume.Conflicts), maxRows)] {
+			steps = append(steps, stepf(Warning, "  a conflict in %s", words.Line(conflict.Path, 200)))
+		}
+		return steps
+	}
 	answer := map[history.Answer]string{history.Approve: ": approved", history.Reject: ": rejected"}[resume.Answer]
 	steps := []Step{stepf(Heading, "Resuming %s at Cycle %d/%d%s", run.ID, run.Cycle(), run.Limit(), answer)}
 	if resume.BackTo != nil {

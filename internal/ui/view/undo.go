@@ -20,6 +20,10 @@ func Undo(out io.Writer, result history.UndoResult, command string) {
 	case result.Refused:
 		conflicts(out, result, "keep those edits, and take back the rest:  "+command+" --keep-mine", "take those back too (--redo returns them): "+command+" --force")
 		return
+	case len(result.NotRestored) > 0:
+		printf(out, "All that was saved is as it was %s, with any later edits kept.\n", point)
+		section(out, "Changed", pathLines(result.Changed))
+		section(out, "Not put back, since no snapshot holds it", pathLines(result.NotRestored))
 	case len(result.Changed) == 0:
 		printf(out, "Nothing to take back: but for later edits, the tree is as it was %s.\n", point)
 	default:
@@ -32,17 +36,18 @@ func Undo(out io.Writer, result history.UndoResult, command string) {
 	}
 }
 
-// Apply prints what was brought in from a worktree, or why nothing was.
+// Apply prints what was brought in from a run in a copy, or why nothing was.
 func Apply(out io.Writer, result history.UndoResult) {
 	command := "tillgreen apply " + result.Run
 	switch {
 	case result.Refused:
-		conflicts(out, result, "keep your side, and bring in the rest:   "+command+" --keep-mine", "take the run's side (undo returns yours): "+command+" --force")
+		conflicts(out, result, "keep your side, and bring in the rest:    "+command+" --keep-mine", "take the run's side (undo returns yours): "+command+" --force",
+			"have both, between conflict markers:      "+command+" --markers")
 		return
 	case len(result.Changed) == 0:
 		printf(out, "Nothing to bring in: your tree has the changes of run %s.\n", result.Run)
 	default:
-		printf(out, "The changes of run %s are in your tree, uncommitted. `tillgreen check` tries them together with your later edits.\n", result.Run)
+		printf(out, "The changes of run %s are in your tree, uncommitted.\n", result.Run)
 		section(out, "Changed", pathLines(result.Changed))
 	}
 	section(out, "In conflict with your edits", pathLines(result.Conflicts))

@@ -37,6 +37,9 @@ type Runner struct {
 	// Limits bound each command by the time that the run has left. A limit's cause is then the error.
 	Limits []func(context.Context) (context.Context, context.CancelFunc)
 
+	// Point and Unpoint are set if Dir is a copy. Commands must name the copy, and results name the person's tree.
+	Point, Unpoint func(string) string
+
 	runs atomic.Int64
 }
 
@@ -86,6 +89,9 @@ func (r *Runner) run(ctx context.Context, job Job) (model.CheckResult, error) {
 	}
 	defer os.RemoveAll(scratch)
 	command := cmp.Or(job.Narrowed, job.Check.Run)
+	if r.Point != nil {
+		command = r.Point(command)
+	}
 	call := r.Project.Prepare(command, scratch)
 	reports := r.watchReports(slices.Concat(job.Check.Report, call.Reports))
 
@@ -103,7 +109,7 @@ func (r *Runner) run(ctx context.Context, job Job) (model.CheckResult, error) {
 		return model.CheckResult{}, fmt.Errorf("read the output of the check %s: %w", job.Check.Name, err)
 	}
 	result.Name = job.Check.Name
-	result.Command = r.Keys.Scrub(command)
+	result.Command = r.forRecord(command)
 	result.Log = log
 	result.Hidden = job.Check.Hidden
 	result.Seconds = time.Since(started).Seconds()
@@ -157,6 +163,16 @@ func count(tests []model.Test) *model.Counts {
 	return &model.Counts{Passed: by[model.Pass], Failed: by[model.Fail], Skipped: by[model.Skip]}
 }
 
+// Unfit returns a result as that of a check that cannot work where it ran.
+func Unfit(result model.CheckResult, why string) model.CheckResult {
+	if result.Status != model.Fail {
+		fail(&result, why)
+	}
+	result.Environment = true
+	result.Outside = &model.Outside{Why: why, Certain: true}
+	return result
+}
+
 func fail(result *model.CheckResult, why string) {
 	failure := model.Failure{Kind: model.OtherFailure, Message: why}
 	failure.Fingerprint = digest.Fingerprint(failure)
@@ -186,8 +202,15 @@ func (r *Runner) read(log string, reports []string, options digest.Options) (mod
 	}
 	result, err := digest.Read(opened[0], options)
 	// Colours or escapes may have hidden one until now.
-	result.Mask(r.Keys.Scrub)
+	result.Mask(r.forRecord)
 	return result, err
+}
+
+func (r *Runner) forRecord(text string) string {
+	if r.Unpoint != nil {
+		text = r.Unpoint(text)
+	}
+	return r.Keys.Scrub(text)
 }
 
 // RunAll runs jobs in order, or side by side if so configured, and calls done for each result, one call at a time.

@@ -1,20 +1,18 @@
 package check
 
 import (
-	"bufio"
-	"errors"
 	"os"
+	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/lang/digest"
 	"github.com/tillgreen/tillgreen/internal/model"
 )
 
 // SaveFailures writes the whole list of failures, to which feedback points when it leaves some out.
-func SaveFailures(path string, checks model.Checks) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
+func SaveFailures(path string, checks model.Checks, reword func(string) string) error {
+	var text strings.Builder
+	if err := digest.WriteAll(&text, checks); err != nil {
 		return err
 	}
-	out := bufio.NewWriter(file)
-	return errors.Join(digest.WriteAll(out, checks), out.Flush(), file.Close())
+	return os.WriteFile(path, []byte(reword(text.String())), 0o600)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -18,15 +17,14 @@ import (
 	"github.com/tillgreen/tillgreen/internal/run/journal"
 	"github.com/tillgreen/tillgreen/internal/run/loop"
 	"github.com/tillgreen/tillgreen/internal/tree/snapshot"
-	"github.com/tillgreen/tillgreen/internal/tree/workspace"
 	"github.com/tillgreen/tillgreen/internal/verify"
 	"github.com/tillgreen/tillgreen/internal/verify/coverage"
 )
 
-// Landing is the worktree in which a batch merges its runs' results for one project.
+// Landing is the copy in which a batch merges its runs' results for one project.
 // It keeps a run's record, with a round for each result, so that status, diff, apply and clean work on a batch too.
 type Landing struct {
-	// home is the project in the person's tree, and here in the worktree.
+	// home is the project in the person's tree, and here in the copy.
 	home *BatchProject
 	here *Setup
 	id   string
@@ -34,7 +32,7 @@ type Landing struct {
 
 	// turn is held for a landing, and guards all below.
 	turn     sync.Mutex
-	lock     *os.File
+	place    *workplace
 	journal  *journal.Journal
 	store    *snapshot.Store
 	observer events.Sink
@@ -46,6 +44,8 @@ type landed struct {
 	commands                []string // the checks that tasks have brought
 	checks                  model.Checks
 }
+
+func (now *landed) base() base { return base{now.batch, now.snapshot, now.commit} }
 
 // unfinished is on record whenever a batch has no other ending, in case it dies.
 var unfinished = model.Ending{Reason: model.Signal, Message: "The batch was cut short; give the same command again to go on."}
@@ -66,24 +66,28 @@ func (p *BatchProject) OpenLanding(ctx context.Context, id, title string, observ
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	var from *landed
+	var from base
 	if len(run.Rounds) > 0 {
-		from = landedIn(run)
+		from = landedIn(run).base()
 	}
 	l := &Landing{id: id, home: p, observer: observer}
-	if l.here, l.lock, err = enterWorktree(ctx, home, id, from, observer); err != nil {
+	if l.place, err = newWorkplace(ctx, home, id, observer); err != nil {
 		return nil, err
 	}
-	if err := l.open(ctx, from == nil); err != nil {
+	if err := l.open(ctx, from); err != nil {
 		return nil, errors.Join(err, l.leave())
 	}
 	return l, nil
 }
 
-func (l *Landing) open(ctx context.Context, fresh bool) (err error) {
+func (l *Landing) open(ctx context.Context, from base) (err error) {
+	if err := l.place.fill(ctx, from, true); err != nil {
+		return err
+	}
+	l.here = l.place.here
 	s := l.here
 	known := model.Checks(nil)
-	if fresh {
+	if from == (base{}) {
 		if known, err = l.begin(ctx); err != nil {
 			return err
 		}
@@ -96,8 +100,8 @@ func (l *Landing) open(ctx context.Context, fresh bool) (err error) {
 	}
 	// Results from an earlier day may be of other checks, or another environment.
 	now := landedIn(l.journal.Run())
-	checks := slices.DeleteFunc(l.checks(now.commands), func(c config.Check) bool { return known.Named(c.Name).Status != "" })
-	more, err := s.check(ctx, s.plan(l.id, l.lock, l.observer), checks)
+	checks := slices.DeleteFunc(l.home.withChecks(now.commands), func(c config.Check) bool { return known.Named(c.Name).Status != "" })
+	more, err := s.check(ctx, l.place.plan(l.observer), checks)
 	if err != nil {
 		return err
 	}
@@ -111,9 +115,9 @@ func (l *Landing) open(ctx context.Context, fresh bool) (err error) {
 
 // begin records the baseline. No fixer runs, since all that changes here must be some task's result.
 func (l *Landing) begin(ctx context.Context) (model.Checks, error) {
-	plan := l.here.plan(l.id, l.lock, l.observer)
+	plan := l.place.plan(l.observer)
 	plan.Verifier.Rules = verify.Rules{}
-	checks := slices.Clone(plan.Config.Checks)
+	checks := slices.Clone(plan.Verifier.Config.Checks)
 	for i := range checks {
 		checks[i].Fix = ""
 	}
@@ -135,15 +139,6 @@ func landedIn(run history.Run) *landed {
 	return now
 }
 
-// checks returns what the merged tree must pass.
-func (l *Landing) checks(commands []string) []config.Check {
-	checks := l.home.withChecks(commands)
-	for i := range checks {
-		checks[i].Run = workspace.Relocated(checks[i].Run, l.home.Workspace.Root, l.here.Workspace.Root)
-	}
-	return checks
-}
-
 // Standing returns the checks' results on all that has landed.
 func (l *Landing) Standing() model.Checks { return l.now.Load().checks }
 
@@ -151,7 +146,7 @@ func (l *Landing) Standing() model.Checks { return l.now.Load().checks }
 func (l *Landing) Coverage(ctx context.Context) (coverage.Profile, error) {
 	l.turn.Lock()
 	defer l.turn.Unlock()
-	// The worktree may still hold a result that was refused.
+	// The copy may still hold a result that was refused.
 	if err := restoreAll(ctx, l.store, l.now.Load().snapshot); err != nil {
 		return nil, err
 	}
@@ -178,7 +173,7 @@ func (p *BatchProject) Differs(ctx context.Context, batch string) bool {
 	return cmp.Or(err, otherErr) != nil || len(snapshot.Diff(start, now).Files()) > 0
 }
 
-// Close records how the batch ended, delivers its branch as a run's is, and removes the worktree.
+// Close records how the batch ended, delivers its branch as a run's is, and lets go of the copy.
 func (l *Landing) Close(ctx context.Context, ending model.Ending) error {
 	err := l.end(context.WithoutCancel(ctx), ending)
 	if err == nil && l.here.Delivery.PR && ctx.Err() == nil {
@@ -210,5 +205,6 @@ func (l *Landing) leave() (err error) {
 	if l.journal != nil {
 		err = errors.Join(err, l.journal.Close())
 	}
-	return errors.Join(err, l.here.Workspace.Copy().Remove(), l.lock.Close())
+	l.place.close()
+	return err
 }

@@ -63,13 +63,13 @@ func (l *Landing) deliver(ctx context.Context) error {
 	if err := l.markPersonsWork(ctx); err != nil {
 		return err
 	}
-	report := l.here.records(l.observer).report(l.journal.Run())
+	run := l.journal.Run()
 	err := l.journal.Close()
 	l.journal = nil
 	if err != nil {
 		return err
 	}
-	run, err := deliverResult(ctx, l.here, report, l.observer)
+	run, err = deliverResult(ctx, l.place, run)
 	if problem := run.Delivered.Problem; err == nil && problem != "" {
 		return model.Because(model.Environment, errors.New("nothing is lost, but the branch was not delivered: "+problem))
 	}

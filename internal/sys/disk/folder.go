@@ -8,6 +8,9 @@ import (
 
 // RemoveAll is os.RemoveAll that also removes read-only folders, such as those of a module cache.
 func RemoveAll(folder string) error {
+	if os.RemoveAll(folder) == nil {
+		return nil
+	}
 	_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
 			_ = os.Chmod(path, 0o700) // What this does not open, the removal reports.
@@ -15,4 +18,17 @@ func RemoveAll(folder string) error {
 		return nil
 	})
 	return os.RemoveAll(folder)
+}
+
+// Size adds up the lengths of all that lies in a folder.
+func Size(dir string) (total int64) {
+	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil {
+			if info, err := entry.Info(); err == nil {
+				total += info.Size()
+			}
+		}
+		return nil
+	})
+	return total
 }

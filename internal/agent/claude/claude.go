@@ -67,9 +67,13 @@ func prepare(turn *headless.Turn) (headless.Launch, error) {
 	if err != nil {
 		return headless.Launch{}, err
 	}
-	settingsFile, err := writeSettings(turn, login)
+	theirs, err := carry(turn)
+	if err != nil {
+		return headless.Launch{}, err
+	}
+	settingsFile, err := writeSettings(turn, login, theirs)
 	return headless.Launch{
-		Argv: argv(turn, settingsFile), Stdin: verbatim(turn.Prompt), LoginAdvice: login.advice,
+		Argv: append(argv(turn, settingsFile), theirs.args...), Stdin: verbatim(turn.Prompt), LoginAdvice: login.advice,
 		// By this variable, tillgreen's own hooks know that they have nothing to do.
 		Env:     slices.Concat(defaults, login.env, []string{"TILLGREEN_RUN_DIR=" + turn.RunDir}),
 		Dialect: &stream{turn: turn, answers: map[string]model.Usage{}},

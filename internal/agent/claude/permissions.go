@@ -2,11 +2,8 @@ package claude
 
 import (
 	"encoding/json"
-	"errors"
 	"maps"
-	"os"
 	"path"
-	"path/filepath"
 	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/agent"
@@ -15,12 +12,9 @@ import (
 )
 
 // writeSettings returns the file for --settings. The rules can be too many for an argument.
-func writeSettings(turn *headless.Turn, login login) (string, error) {
-	dir, err := turn.Scratch()
-	if err != nil {
-		return "", err
-	}
+func writeSettings(turn *headless.Turn, login login, theirs carried) (string, error) {
 	permissions := permit(turn.Request)
+	permissions.add(theirs.permissions)
 	hooks := hooksOf(turn)
 	if !hooks.run {
 		// Nothing else keeps a subagent whose definition asks for a worktree from getting one.
@@ -30,6 +24,7 @@ func writeSettings(turn *headless.Turn, login login) (string, error) {
 	env := map[string]string{"CLAUDE_CODE_DISABLE_FILE_MENTIONS": "1"}
 	maps.Copy(env, login.pinned)
 	settings := map[string]any{"permissions": permissions, "env": env, "hooks": json.RawMessage(noWorktrees)}
+	maps.Copy(settings, theirs.settings)
 	if login.keyHelper != "" {
 		settings["apiKeyHelper"] = login.keyHelper
 	}
@@ -38,14 +33,25 @@ func writeSettings(turn *headless.Turn, login login) (string, error) {
 		settings["disableAllHooks"] = true
 	}
 	text, err := json.Marshal(settings)
-	file := filepath.Join(dir, "settings.json")
-	return file, errors.Join(err, os.WriteFile(file, text, 0o600))
+	if err != nil {
+		return "", err
+	}
+	return turn.WriteScratch("settings.json", text)
 }
 
 // permissions are in the CLI's terms, where Deny beats Allow.
 type permissions struct {
-	Allow []string `json:"allow"`
-	Deny  []string `json:"deny"`
+	Allow       []string `json:"allow"`
+	Deny        []string `json:"deny"`
+	Ask         []string `json:"ask,omitempty"`
+	Directories []string `json:"additionalDirectories,omitempty"`
+}
+
+func (p *permissions) add(more permissions) {
+	p.Allow = append(p.Allow, more.Allow...)
+	p.Deny = append(p.Deny, more.Deny...)
+	p.Ask = append(p.Ask, more.Ask...)
+	p.Directories = append(p.Directories, more.Directories...)
 }
 
 func permit(request agent.Request) permissions {
@@ -76,14 +82,18 @@ func pathRules(tool, dir string, patterns []string) []string {
 	var rules []string
 	for _, pattern := range patterns {
 		glob, folderOnly := policy.Glob(pattern)
-		// An absolute path begins with two slashes.
-		glob = "/" + path.Join(policy.Literal(strings.TrimPrefix(dir, "/")), glob)
+		glob = absoluteGlob(dir, glob)
 		if folderOnly {
 			glob += "/**"
 		}
 		rules = append(rules, rule(tool, glob))
 	}
 	return rules
+}
+
+// absoluteGlob begins with two slashes, as an absolute path in a rule does.
+func absoluteGlob(dir, glob string) string {
+	return "/" + path.Join(policy.Literal(strings.TrimPrefix(dir, "/")), glob)
 }
 
 func commandRules(prefixes []string) []string {

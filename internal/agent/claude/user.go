@@ -22,9 +22,9 @@ func readUserSettings(env []string) userSettings {
 	return settings
 }
 
-func userFile(env []string) string {
-	return filepath.Join(headless.Folder(env, "CLAUDE_CONFIG_DIR", ".claude"), "settings.json")
-}
+func configDir(env []string) string { return headless.Folder(env, "CLAUDE_CONFIG_DIR", ".claude") }
+
+func userFile(env []string) string { return filepath.Join(configDir(env), "settings.json") }
 
 // usersEnv is the environment as the CLI has it outside any project.
 func usersEnv(env []string) []string { return slices.Concat(env, readUserSettings(env).variables()) }

@@ -27,12 +27,14 @@ func Kind() agent.Kind {
 func home(env []string) string { return headless.Folder(env, "CODEX_HOME", ".codex") }
 
 func prepare(turn *headless.Turn) (headless.Launch, error) {
+	// After the user's own args, so that they also restate what those say.
+	turn.Settings.Args = slices.Concat(turn.Settings.Args, carry(turn))
 	settings := readSettings(turn.Env, turn.Settings.Args, turn.Dir)
 	login, err := loginFor(turn, settings)
 	if err != nil {
 		return headless.Launch{}, err
 	}
-	skills, err := withoutMentionedSkills(turn.Prompt)
+	skills, err := withoutMentionedSkills(turn.Prompt, skillsForCopy(turn, settings)...)
 	if err != nil {
 		return headless.Launch{}, err
 	}

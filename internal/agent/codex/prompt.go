@@ -14,8 +14,8 @@ var mention = lazy.Compile(`\$([\w:-]+)(?:\]\s*\(\s*(?:skill://)?(/[^)\n]*?)\s*\
 
 // withoutMentionedSkills switches off, for this start, each skill that the prompt would call up.
 // The CLI has no escape for a mention, and this way the text stays as it is.
-func withoutMentionedSkills(prompt string) ([]string, error) {
-	var skills []table
+// The skills given to it go first in the same list, since a start can have only one.
+func withoutMentionedSkills(prompt string, skills ...table) ([]string, error) {
 	seen := map[string]bool{"": true}
 	for _, found := range mention.FindAllStringSubmatch(prompt, -1) {
 		for i, selector := range []string{"name", "path"} {

@@ -34,10 +34,16 @@ func readSettings(env, args []string, project string) table {
 		}
 		addLayer(settings, layer)
 	}
-	for i := range args {
-		addOverride(settings, headless.FlagValue(args[i:min(i+2, len(args))], "-c", "--config"))
-	}
+	addLayer(settings, overridesIn(args))
 	return settings
+}
+
+func overridesIn(args []string) table {
+	overrides := table{}
+	for i := range args {
+		addOverride(overrides, headless.FlagValue(args[i:min(i+2, len(args))], "-c", "--config"))
+	}
+	return overrides
 }
 
 func readFile(file string) table {
@@ -89,7 +95,7 @@ func trustedFiles(settings table, project string) []string {
 		return nil
 	}
 	top := headless.RepositoryOf(project)
-	if !isTrusted(settings, project, top, mainCheckout(top)) {
+	if trustLevel(settings, project) != "trusted" {
 		return nil
 	}
 	var files []string
@@ -103,27 +109,17 @@ func trustedFiles(settings table, project string) []string {
 	return files
 }
 
-// isTrusted goes by the first of the folders that the settings name.
-func isTrusted(settings table, dirs ...string) bool {
-	for _, dir := range dirs {
-		for _, spelling := range headless.Spellings(dir) {
+// trustLevel goes by the first entry that there is: the folder's, its repository's or its main checkout's.
+func trustLevel(settings table, dir string) string {
+	for _, named := range []string{dir, headless.RepositoryOf(dir), headless.MainCheckout(dir)} {
+		for _, spelling := range headless.Spellings(named) {
 			level := textAt(settings, "projects", spelling, "trust_level")
 			if level != "" {
-				return level == "trusted"
+				return level
 			}
 		}
 	}
-	return false
-}
-
-// mainCheckout returns the folder whose trust a linked worktree shares.
-func mainCheckout(top string) string {
-	link, _ := os.ReadFile(filepath.Join(top, ".git"))
-	dir, _, isLinked := strings.Cut(strings.TrimPrefix(string(link), "gitdir: "), "/.git/worktrees/")
-	if !isLinked {
-		return top
-	}
-	return dir
+	return ""
 }
 
 // valueAt follows keys through nested tables. It is nil where there is nothing.
@@ -134,6 +130,11 @@ func valueAt(settings table, keys ...string) any {
 		value = inner[key]
 	}
 	return value
+}
+
+func tableAt(settings table, keys ...string) table {
+	inner, _ := valueAt(settings, keys...).(table)
+	return inner
 }
 
 func textAt(settings table, keys ...string) string {

@@ -40,7 +40,7 @@ func overlayConfig(turn *headless.Turn) (string, error) {
 	}
 	for list, added := range permit(turn.Request) {
 		rules, _ := permissions[list].([]any)
-		permissions[list] = append(added, rules...)
+		permissions[list] = slices.Concat(added, rules, rulesForCopy(turn.Request, list, rules))
 	}
 	settings["permissions"] = permissions
 

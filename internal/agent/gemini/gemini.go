@@ -32,6 +32,8 @@ func home(env []string) string {
 	return filepath.Join(headless.Folder(env, "GEMINI_CLI_HOME", ""), ".gemini")
 }
 
+func extensionsDir(env []string) string { return filepath.Join(home(env), "extensions") }
+
 // userSettings is the part of the user's settings.json that matters here.
 type userSettings struct {
 	Security    struct{ Auth struct{ SelectedType string } }
@@ -43,6 +45,18 @@ func readUserSettings(env []string) userSettings {
 	var settings userSettings
 	_ = headless.ReadSettings(filepath.Join(home(env), "settings.json"), &settings)
 	return settings
+}
+
+// policies returns the files and folders that hold the user's rules.
+func (s userSettings) policies(env []string) []string {
+	if len(s.PolicyPaths) == 0 {
+		return []string{filepath.Join(home(env), "policies")}
+	}
+	var paths []string
+	for _, path := range s.PolicyPaths {
+		paths = append(paths, os.Expand(path, func(name string) string { return proc.Getenv(env, name) }))
+	}
+	return paths
 }
 
 func newAgent(settings config.Agent) (agent.Agent, error) {
@@ -58,7 +72,12 @@ func prepare(turn *headless.Turn) (headless.Launch, error) {
 	if err != nil {
 		return headless.Launch{}, err
 	}
-	ours, err := writePolicy(turn)
+	trust, err := trustForCopy(turn)
+	if err != nil {
+		return headless.Launch{}, err
+	}
+	theirs := user.policies(turn.Env)
+	ours, err := writePolicy(turn, theirs)
 	if err != nil {
 		return headless.Launch{}, err
 	}
@@ -69,22 +88,18 @@ func prepare(turn *headless.Turn) (headless.Launch, error) {
 	argv := slices.Concat([]string{command, "--output-format=stream-json", "--skip-trust"},
 		headless.Flag("model", turn.Settings.Model), headless.Flag("resume", turn.Resume), headless.Flag("include-directories", copies))
 	// The flag takes the place of the user's own policies, so those are named again.
-	theirs := user.PolicyPaths
-	if len(theirs) == 0 {
-		theirs = []string{filepath.Join(home(turn.Env), "policies")}
-	}
 	for _, policy := range theirs {
-		policy = os.Expand(policy, func(name string) string { return proc.Getenv(turn.Env, name) })
 		argv = append(argv, headless.Flag("policy", policy)...)
 	}
 	argv = append(argv, headless.Flag("policy", ours)...)
+	argv = append(argv, extensionsForCopy(turn)...)
 	args := turn.Settings.Args
 	if turn.ReadOnly {
 		// These would allow a tool that our rules do not name.
 		args = headless.WithoutFlags(args, "-y", "--yolo", "--approval-mode", "--allowed-tools")
 	}
 	return headless.Launch{
-		Argv: append(argv, args...), Env: env, Stdin: asText(prompt), LoginAdvice: advice, Dialect: &stream{turn: turn},
+		Argv: append(argv, args...), Env: append(env, trust...), Stdin: asText(memoryForCopy(turn) + prompt), LoginAdvice: advice, Dialect: &stream{turn: turn},
 		Probe: headless.Probe{URL: endpoint(turn.Settings, turn.Env), Words: "fetch failed", Authorities: []string{"NODE_EXTRA_CA_CERTS"}},
 	}, nil
 }

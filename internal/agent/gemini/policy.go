@@ -1,8 +1,6 @@
 package gemini
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -45,30 +43,51 @@ type rule struct {
 	Substitution bool `toml:"allowCommandSubstitution,omitempty"`
 }
 
-func writePolicy(turn *headless.Turn) (string, error) {
-	dir, err := turn.Scratch()
-	if err != nil {
-		return "", err
+// writePolicy is given the files and folders that hold the user's own policies.
+func writePolicy(turn *headless.Turn, theirs []string) (string, error) {
+	limits := extensionLimits(turn.Env)
+	var rules []any
+	for _, kept := range slices.Concat(rulesForCopy(turn.Request, theirs, limits), limits) {
+		rules = append(rules, kept)
 	}
-	rules := extensionLimits(turn.Env)
 	for _, ours := range permit(turn.Request) {
 		rules = append(rules, ours)
 	}
 	text, err := toml.Marshal(map[string]any{"rule": rules})
-	file := filepath.Join(dir, "tillgreen.toml")
-	return file, errors.Join(err, os.WriteFile(file, text, 0o600))
+	if err != nil {
+		return "", err
+	}
+	return turn.WriteScratch("tillgreen.toml", text)
+}
+
+// readRules reads policy files, and folders of them. It passes over a broken one, which the CLI reports.
+func readRules(paths ...string) []map[string]any {
+	var rules []map[string]any
+	for _, path := range paths {
+		files := []string{path}
+		entries, _ := os.ReadDir(path)
+		for _, entry := range entries {
+			files = append(files, filepath.Join(path, entry.Name()))
+		}
+		for _, file := range files {
+			if filepath.Ext(file) != ".toml" {
+				continue
+			}
+			var policy struct{ Rule []map[string]any }
+			text, _ := os.ReadFile(file)
+			_ = toml.Unmarshal(text, &policy)
+			rules = append(rules, policy.Rule...)
+		}
+	}
+	return rules
 }
 
 // extensionLimits repeats what the user's extensions forbid, since any rule of ours outranks all of theirs.
-func extensionLimits(env []string) []any {
-	extensions := os.DirFS(filepath.Join(home(env), "extensions"))
-	files, _ := fs.Glob(extensions, "*/policies/*.toml")
-	var limits []any
-	for _, file := range files {
-		var theirs struct{ Rule []map[string]any }
-		text, _ := fs.ReadFile(extensions, file)
-		_ = toml.Unmarshal(text, &theirs) // The CLI reports a broken one.
-		for _, limit := range theirs.Rule {
+func extensionLimits(env []string) []map[string]any {
+	extensions, _ := os.ReadDir(extensionsDir(env))
+	var limits []map[string]any
+	for _, extension := range extensions {
+		for _, limit := range readRules(filepath.Join(extensionsDir(env), extension.Name(), "policies")) {
 			if limit["decision"] != "allow" {
 				// Of equal rules the first decides: the user's own, then these, then ours.
 				limit["priority"] = lowest

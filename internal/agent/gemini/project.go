@@ -1,9 +1,7 @@
 package gemini
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -66,34 +64,6 @@ func vet(ctx context.Context, project headless.Project) error {
 				return headless.Redirected(file, name, "export that variable yourself")
 			}
 		}
-	}
-	return nil
-}
-
-// checkTrust refuses a folder that the user has said not to trust. The longest entry that covers it decides.
-func checkTrust(project headless.Project) error {
-	const trustVariable = "GEMINI_CLI_TRUST_WORKSPACE"
-	switch proc.Getenv(project.Env, trustVariable) {
-	case "true":
-		return nil
-	case "false":
-		return fmt.Errorf("%s tells it to trust no folder; unset that", trustVariable)
-	}
-	file := cmp.Or(proc.Getenv(project.Env, "GEMINI_CLI_TRUSTED_FOLDERS_PATH"), filepath.Join(home(project.Env), "trustedFolders.json"))
-	var levels map[string]string
-	_ = headless.ReadSettings(file, &levels) // The CLI reports a broken one.
-	longest := ""
-	for entry, level := range levels {
-		dir := entry
-		if level == "TRUST_PARENT" {
-			dir = filepath.Dir(entry)
-		}
-		if len(entry) > len(longest) && headless.Holds(dir, project.Dir) {
-			longest = entry
-		}
-	}
-	if levels[longest] == "DO_NOT_TRUST" {
-		return fmt.Errorf("you have told it not to trust %s; change that with /permissions in `gemini`, or use another agent", longest)
 	}
 	return nil
 }

@@ -1,10 +1,12 @@
 package headless
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/config"
@@ -18,7 +20,9 @@ import (
 // A headless program obeys settings in that folder without asking whether the user trusts it. Where those would send
 // the login elsewhere, the start is refused. To pass over them would be no safer: the key may be meant for that host.
 type Project struct {
-	Dir      string
+	Dir string
+	// Original is the user's own folder, if Dir is a copy of it.
+	Original string
 	Env      []string
 	Settings config.Agent
 	// Withheld names the variables that the run keeps from its checks.
@@ -27,10 +31,27 @@ type Project struct {
 
 // Files returns the files with these names that came with the project, from its folder up to its repository's top.
 // A file that git ignores is the user's own, and so is one in or above HOME.
+//
+// For a copy they are the original's, whose repository says what is the user's own, and those that differ in the copy.
 func (p Project) Files(ctx context.Context, names ...string) []string {
+	files := p.filesFrom(ctx, p.Dir, names)
+	if p.Original == "" {
+		return files
+	}
+	return append(p.filesFrom(ctx, p.Original, names), slices.DeleteFunc(files, p.isAsInOriginal)...)
+}
+
+func (p Project) isAsInOriginal(file string) bool {
+	relative, _ := filepath.Rel(p.Dir, file) // Both are absolute.
+	ours, _ := os.ReadFile(file)
+	theirs, err := os.ReadFile(filepath.Join(p.Original, relative))
+	return err == nil && bytes.Equal(ours, theirs)
+}
+
+func (p Project) filesFrom(ctx context.Context, start string, names []string) []string {
 	var files []string
-	top := RepositoryOf(p.Dir)
-	for dir := p.Dir; !Holds(dir, proc.Getenv(p.Env, "HOME")); dir = filepath.Dir(dir) {
+	top := RepositoryOf(start)
+	for dir := start; !Holds(dir, proc.Getenv(p.Env, "HOME")); dir = filepath.Dir(dir) {
 		for _, name := range names {
 			info, err := os.Stat(filepath.Join(dir, name))
 			if err == nil && info.Mode().IsRegular() && !p.ignores(ctx, dir, name) {
@@ -62,6 +83,16 @@ func RepositoryOf(dir string) string {
 		}
 	}
 	return dir
+}
+
+// UpTo returns a folder and those above it, as far as top.
+func UpTo(top, dir string) []string {
+	dirs := []string{dir}
+	for dir != top && dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
+		dirs = append(dirs, dir)
+	}
+	return dirs
 }
 
 // Holds reports whether path is dir or lies below it, however either is spelled.

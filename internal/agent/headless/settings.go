@@ -86,3 +86,9 @@ func ReadSettings(file string, into any) error {
 	}
 	return ParseSettings(text, into)
 }
+
+// SplitRule takes apart a permission rule of the form Tool(content), which several programs share.
+func SplitRule(rule string) (tool, content string) {
+	tool, content, _ = strings.Cut(rule, "(")
+	return tool, strings.TrimSuffix(content, ")")
+}

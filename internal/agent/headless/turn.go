@@ -3,6 +3,7 @@ package headless
 import (
 	"cmp"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -122,7 +123,7 @@ func (t *Turn) GoesOn() {
 
 // Project describes the folder of this turn.
 func (t *Turn) Project() Project {
-	project := Project{Dir: t.Dir, Env: t.Env, Settings: t.Settings}
+	project := Project{Dir: t.Dir, Original: t.Original, Env: t.Env, Settings: t.Settings}
 	for _, pair := range t.Env {
 		if !slices.Contains(t.CommandEnv, pair) {
 			name, _, _ := strings.Cut(pair, "=")
@@ -142,6 +143,16 @@ func (t *Turn) Scratch() (string, error) {
 		t.Afterwards(func() { _ = os.RemoveAll(dir) })
 	}
 	return dir, err
+}
+
+// WriteScratch returns a private file with this name and content that lasts for the turn.
+func (t *Turn) WriteScratch(name string, content []byte) (string, error) {
+	dir, err := t.Scratch()
+	if err != nil {
+		return "", err
+	}
+	file := filepath.Join(dir, name)
+	return file, os.WriteFile(file, content, 0o600)
 }
 
 func (t *Turn) cleanUp() {

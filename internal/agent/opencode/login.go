@@ -54,7 +54,7 @@ type userSettings struct {
 // readUserSettings passes over a broken source, which the CLI will report.
 func readUserSettings(env []string, project string) userSettings {
 	var settings userSettings
-	for _, text := range sources(env, project) {
+	for _, text := range sources(env, folders(env, project)) {
 		_ = headless.ParseSettings(text, &settings)
 	}
 	return settings

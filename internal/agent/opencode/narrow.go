@@ -32,8 +32,9 @@ type entry struct{ tool, pattern, action string }
 
 // narrowed returns our rules without what the user's or the project's settings forbid.
 func narrowed(tools rules, request agent.Request) rules {
-	users := readEntries(userSources(request.Env), request.Env)
-	all := readEntries(sources(request.Env, request.Dir), request.Env)
+	users := entriesForCopy(request, readEntries(userSources(request.Env), request.Env))
+	dirs := slices.Concat(folders(request.Env, request.Dir), foldersAboveOriginal(request))
+	all := entriesForCopy(request, readEntries(sources(request.Env, dirs), request.Env))
 	var names []string
 	// In a read-only turn, every other tool is denied.
 	if !request.ReadOnly {

@@ -69,6 +69,7 @@ func permit(request agent.Request) rules {
 		if record, err := filepath.Rel(headless.RepositoryOf(request.Dir), request.RunDir); err == nil {
 			edits.add(deny, record+"/*")
 		}
+		edits.add(deny, originalsFiles(request)...)
 		tools.add(edits, "edit")
 		tools.add(commandRules(request.Rules), "bash")
 	}

@@ -35,6 +35,11 @@ func mergedSettings(turn *headless.Turn) (string, error) {
 		// Every round is saved already.
 		"snapshot": false,
 	}
+	if files := instructionsForCopy(turn.Request); len(files) > 0 {
+		var theirs struct{ Instructions []string }
+		_ = headless.ParseSettings([]byte(proc.Getenv(turn.Env, contentVariable)), &theirs) // The merge reports a broken one.
+		added["instructions"] = append(theirs.Instructions, files...)
+	}
 	if settings := turn.Settings; settings.BaseURL != "" || settings.KeyEnv != "" {
 		options := object{"apiKey": "{env:" + headless.KeyVariable + "}"}
 		provider := object{"options": options}

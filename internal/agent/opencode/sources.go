@@ -18,17 +18,21 @@ func readsProjects(env []string) bool {
 }
 
 // userSources returns the texts of the user's own settings. The later win.
-func userSources(env []string) [][]byte { return sources(env, "") }
+func userSources(env []string) [][]byte { return sources(env, nil) }
 
-// sources returns the texts of the settings that hold in a project, in the order in which the CLI lays them over each other.
-func sources(env []string, project string) [][]byte {
+// folders returns those in which the CLI looks for a project's files, the nearest first.
+func folders(env []string, project string) []string {
+	if project == "" || !readsProjects(env) {
+		return nil
+	}
+	return headless.UpTo(headless.RepositoryOf(project), project)
+}
+
+// sources returns the texts of the settings that hold with these folders, in the order in which the CLI lays them over each other.
+func sources(env, dirs []string) [][]byte {
 	var nearby []string
-	top := headless.RepositoryOf(project)
-	for dir := project; dir != "" && readsProjects(env); dir = filepath.Dir(dir) {
+	for _, dir := range dirs {
 		nearby = slices.Concat(inFolder(dir, projectFiles...), nearby)
-		if dir == top {
-			break
-		}
 	}
 	names := projectFiles[:2]
 	files := slices.Concat(

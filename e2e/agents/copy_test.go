@@ -128,7 +128,7 @@ func TestClaudeImportsTheSameFilesInACopy(t *testing.T) {
 			".claude.json":       `{"projects": {"APP": {"hasClaudeMdExternalIncludesApproved": true}}}`,
 			"work/app/CLAUDE.md": "See @../lib/a_b_c.md, and **@~/bold.md**\n@~/1.md\n\n    @~/code.md\n\n````\n```\n@~/code.md\n```\n````\n<!-- @~/code.md -->",
 			"work/lib/a_b_c.md":  "MARK_sibling", "bold.md": "MARK_bold", "code.md": "MARK_code", "rules/a.md": "MARK_linked",
-			"1.md": "@2.md @1.md", "2.md": "@3.md", "3.md": "@4.md", "4.md": "MARK_fourth @5.md", "5.md": "MARK_fifth",
+			"1.md": "\uFEFF@2.md\r\n@1.md\r\n", "2.md": "@3.md", "3.md": "@4.md", "4.md": "MARK_fourth @5.md", "5.md": "MARK_fifth",
 		})
 		testenv.Sh(turn.t, turn.Dir, turn.Env, `mkdir -p .claude/rules && ln -s "$HOME/rules" .claude/rules/shared && ln -s . "$HOME/rules/again"`)
 		turn.commit()

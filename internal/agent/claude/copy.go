@@ -31,8 +31,7 @@ type record struct {
 // readRecord passes over a broken file, which the CLI will report.
 func readRecord(env []string, checkout string) record {
 	var state struct{ Projects map[string]record }
-	text, _ := os.ReadFile(filepath.Join(headless.Folder(env, "CLAUDE_CONFIG_DIR", ""), ".claude.json"))
-	_ = json.Unmarshal(text, &state)
+	_ = headless.ReadSettings(filepath.Join(headless.Folder(env, "CLAUDE_CONFIG_DIR", ""), ".claude.json"), &state)
 	return state.Projects[checkout]
 }
 

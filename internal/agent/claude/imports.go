@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/yuin/goldmark"
@@ -14,6 +15,7 @@ var importedPath = lazy.Compile(`(?:^|\s)@((?:\\ |[^\s\\#])+)`)
 
 // importsIn returns the paths that a Markdown text imports with @. Code and comments import nothing.
 func importsIn(markdown []byte) []string {
+	markdown = bytes.TrimPrefix(markdown, []byte("\uFEFF"))
 	var prose strings.Builder
 	document := goldmark.DefaultParser().Parse(text.NewReader(markdown))
 	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) {

@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/tillgreen/tillgreen/internal/model"
+	"github.com/tillgreen/tillgreen/internal/sys/proc"
 )
 
 type signalError syscall.Signal
@@ -18,7 +19,9 @@ func (s signalError) Error() string {
 }
 
 // untilSignal returns a context that the first signal ends. A second one ends the process, and the supervisors its children.
+// Ctrl-Z stops the children too.
 func untilSignal() (context.Context, func()) {
+	proc.ForwardSuspension()
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)

@@ -13,6 +13,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/config"
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/run/decide"
+	"github.com/tillgreen/tillgreen/internal/sys/proc"
 )
 
 // Pool is a budget in USD, tokens and time. A turn's cost is known only when it ends, so turns that are under way may overrun it.
@@ -41,7 +42,7 @@ func (p *Pool) Spent() model.Usage {
 
 // Exhausted returns the ending for a pool that is used up, or nil.
 func (p *Pool) Exhausted() *model.Ending {
-	ending := decide.Exhausted(p.brakes, p.Spent(), time.Since(p.started))
+	ending := decide.Exhausted(p.brakes, p.Spent(), proc.Since(p.started))
 	if ending != nil {
 		ending.Message = "The shared budget is used up. " + ending.Message
 	}
@@ -54,7 +55,7 @@ func (p *Pool) Limit(ctx context.Context) (context.Context, context.CancelFunc) 
 		return context.WithCancel(ctx)
 	}
 	outOfTime := model.Because(model.Budget, fmt.Errorf("the shared budget is used up: brakes.time is %s", p.brakes.Time))
-	return context.WithDeadlineCause(ctx, p.started.Add(time.Duration(p.brakes.Time)), outOfTime)
+	return proc.WithTimeout(ctx, time.Duration(p.brakes.Time)-proc.Since(p.started), outOfTime)
 }
 
 // Wrap returns an agent that draws on the pool. Those of one name share a usage limit.

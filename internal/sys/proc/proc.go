@@ -24,7 +24,7 @@ type Command struct {
 	Env            []string // the whole environment; its PATH finds the program
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer     // the same writer for both keeps their order
-	Timeout        time.Duration // zero leaves the deadline to the context
+	Timeout        time.Duration // zero leaves the deadline to the context; time spent suspended does not count
 }
 
 // Shell returns the Argv that runs a command line.
@@ -61,7 +61,7 @@ func (r Runner) Run(ctx context.Context, c Command) (Exit, error) {
 	limited := ctx
 	if c.Timeout > 0 {
 		var cancel context.CancelFunc
-		limited, cancel = context.WithTimeout(ctx, c.Timeout)
+		limited, cancel = WithTimeout(ctx, c.Timeout, context.DeadlineExceeded)
 		defer cancel()
 	}
 	cmd, run, release, err := supervised(limited, argv, r.Hold)

@@ -31,7 +31,9 @@ func supervised(ctx context.Context, argv []string, hold *os.File) (cmd *exec.Cm
 	OwnSession(cmd)
 	cmd.Cancel = ours.Close
 	cmd.WaitDelay = 5 * supervisor.Grace
+	leave := enlist(ours)
 	return cmd, cmd.Run, func() {
+		leave()
 		_ = theirs.Close()
 		_ = ours.Close()
 	}, nil

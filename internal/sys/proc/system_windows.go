@@ -72,3 +72,6 @@ func getenv(env []string, name string) string {
 	}
 	return value
 }
+
+// ForwardSuspension does nothing, since a console cannot suspend a process.
+func ForwardSuspension() {}

@@ -31,7 +31,7 @@ func killOrphans() {
 			continue
 		}
 		killed := false
-		for _, pid := range children() {
+		for _, pid := range childrenByParent()[os.Getpid()] {
 			killed = syscall.Kill(pid, syscall.SIGKILL) == nil || killed
 		}
 		if !killed {
@@ -41,11 +41,22 @@ func killOrphans() {
 	}
 }
 
-// children reads every process's parent, because some kernels have no "children" file.
-func children() []int {
-	self := strconv.Itoa(os.Getpid())
+// descendants lists all that the command has started, parents before their children.
+func descendants() []int {
+	children := childrenByParent()
+	pids := []int{os.Getpid()}
+	for i := 0; i < len(pids); i++ {
+		parent := pids[i]
+		pids = append(pids, children[parent]...)
+		delete(children, parent) // An id that was reused during the listing could close a circle.
+	}
+	return pids[1:]
+}
+
+// childrenByParent reads every process's parent, because some kernels have no "children" file.
+func childrenByParent() map[int][]int {
 	entries, _ := os.ReadDir("/proc")
-	var pids []int
+	children := map[int][]int{}
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
 		if err != nil {
@@ -53,9 +64,10 @@ func children() []int {
 		}
 		// The line reads "pid (name) state parent ...", and the name may hold anything.
 		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		if fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(fields) > 1 && string(fields[1]) == self {
-			pids = append(pids, pid)
+		if fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(fields) > 1 {
+			parent, _ := strconv.Atoi(string(fields[1]))
+			children[parent] = append(children[parent], pid)
 		}
 	}
-	return pids
+	return children
 }

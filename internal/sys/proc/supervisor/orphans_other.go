@@ -11,3 +11,5 @@ func Program() (string, error) { return os.Executable() }
 func adoptOrphans() error { return nil }
 
 func killOrphans() {}
+
+func descendants() []int { return nil }

@@ -8,7 +8,6 @@ package supervisor
 
 import (
 	"errors"
-	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -49,16 +48,20 @@ func supervise(argv []string) int {
 	syscall.CloseOnExec(heldFD)
 	stop := make(chan os.Signal, 1)
 	signal.Notify(stop, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
-	go func() {
-		_, _ = io.Copy(io.Discard, os.NewFile(lifelineFD, "lifeline"))
-		stop <- syscall.SIGTERM
-	}()
 
 	pid, err := start(argv)
 	if err != nil {
 		_, _ = os.Stderr.WriteString(argv[0] + ": " + err.Error() + "\n")
 		return cannotRun
 	}
+	child := command{pid: pid, program: argv[0], stopped: make(chan struct{}, 1)}
+	go func() {
+		suspended := child.obey(os.NewFile(lifelineFD, "lifeline"))
+		stop <- syscall.SIGTERM
+		if suspended {
+			child.resume() // A stopped process cannot act on SIGTERM.
+		}
+	}()
 	go func() {
 		<-stop
 		_ = syscall.Kill(-pid, syscall.SIGTERM)
@@ -66,7 +69,7 @@ func supervise(argv []string) int {
 		_ = syscall.Kill(-pid, syscall.SIGKILL)
 		_ = syscall.Kill(pid, syscall.SIGKILL)
 	}()
-	code := reapUntil(pid)
+	code := child.wait()
 	_ = syscall.Kill(-pid, syscall.SIGKILL)
 	killOrphans()
 	return code
@@ -81,17 +84,22 @@ func start(argv []string) (int, error) {
 	})
 }
 
-// reapUntil waits for pid. It reaps adopted orphans meanwhile, since a zombie looks alive to a test that waits for its end.
-func reapUntil(pid int) int {
+// wait waits for the command to end. It reaps adopted orphans meanwhile, since a zombie looks alive to a test that waits for its end.
+func (c command) wait() int {
 	for {
 		var status syscall.WaitStatus
-		ended, err := syscall.Wait4(-1, &status, 0, nil)
+		ended, err := syscall.Wait4(-1, &status, syscall.WUNTRACED, nil)
 		switch {
 		case err != nil && !errors.Is(err, syscall.EINTR):
 			return cannotRun
-		case ended == pid && status.Signaled():
+		case ended == c.pid && !status.Exited() && !status.Signaled():
+			select {
+			case c.stopped <- struct{}{}:
+			default:
+			}
+		case ended == c.pid && status.Signaled():
 			return 128 + int(status.Signal())
-		case ended == pid:
+		case ended == c.pid:
 			return status.ExitStatus()
 		}
 	}

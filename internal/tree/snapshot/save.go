@@ -96,6 +96,8 @@ func (im *importer) finish() (string, error) {
 
 func (s *Store) importer(ctx context.Context) *importer {
 	return &importer{start: func() (*git.Pipe, error) {
+		// Only this store writes to its ref, so a lock on it was left by a crash.
+		_ = os.Remove(s.file(s.ref + ".lock"))
 		// By default git unpacks a small import again, and refuses names that are special on other systems.
 		return s.git.With(s.dir, "-c", "fastimport.unpackLimit=0", "-c", "core.compression=1",
 			"-c", "core.protectNTFS=false", "-c", "core.protectHFS=false").Start(ctx, "fast-import", "--quiet", "--done")

@@ -2,14 +2,10 @@ package snapshot
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"crypto/rand"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/sys/git"
 )
@@ -56,47 +52,29 @@ func newStore(o Options) *Store {
 // Reopen goes on from a run's last snapshot, under the ignore rules of its first.
 func Reopen(ctx context.Context, o Options) (*Store, error) {
 	s := newStore(o)
-	tip, err := s.git.Output(ctx, "rev-parse", "--verify", o.Ref)
+	err := s.prepare(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("%s has lost this run's snapshots: %w", o.StoreDir, err)
+		return nil, err
 	}
-	if s.rules, err = frozenIgnoreRules(s.git, o); err == nil {
-		s.latest, err = s.Load(ctx, strings.TrimSpace(tip))
+	s.latest, err = s.loadTip(ctx)
+	if err == nil {
+		s.rules, err = frozenIgnoreRules(s.git, o)
 	}
-	return s, err
+	if err != nil {
+		_ = s.Close()
+		return nil, err
+	}
+	return s, nil
 }
 
-// Open makes the store if need be. The ignore rules freeze with the first snapshot.
+// Open makes or mends the store if need be. The ignore rules freeze with the first snapshot.
 func Open(ctx context.Context, o Options) (*Store, error) {
 	s := newStore(o)
-	err := s.create(ctx)
+	err := s.prepare(ctx)
 	if err == nil {
 		s.rules, err = newIgnoreRules(s.git, o)
 	}
 	return s, err
-}
-
-// create makes the store in one step, since runs in worktrees may start side by side.
-func (s *Store) create(ctx context.Context) error {
-	exists := func() bool { _, err := os.Stat(filepath.Join(s.dir, "objects")); return err == nil }
-	if exists() {
-		return nil
-	}
-	if err := os.MkdirAll(filepath.Dir(s.dir), 0o700); err != nil {
-		return err
-	}
-	fresh, err := os.MkdirTemp(filepath.Dir(s.dir), "new-store-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(fresh)
-	if _, err := s.git.Private(fresh).Output(ctx, "init", "--quiet", "--bare", "--template=", "--shared=0600"); err != nil {
-		return err
-	}
-	if err := os.Rename(fresh, s.dir); !exists() {
-		return err
-	}
-	return nil
 }
 
 // Beside opens the store for another tree than the run's own, under that run's ignore rules.
@@ -124,7 +102,7 @@ func (s *Store) Take(ctx context.Context, label string) (*Snapshot, error) {
 	}
 	taken := &Snapshot{root: root, project: s.project, scanned: true}
 	if taken.ID, err = s.save(ctx, label, root, fresh); err != nil {
-		return nil, fmt.Errorf("save a snapshot: %w", err)
+		return nil, fmt.Errorf("save a snapshot: %w", s.explain(ctx, err))
 	}
 	s.latest = taken
 	s.known[taken.ID] = taken
@@ -158,25 +136,30 @@ func (s *Store) object(ctx context.Context, name string) ([]byte, error) {
 		s.reader = reader
 		s.blobs = bufio.NewReader(reader)
 	}
-	size, err := s.askFor(name)
+	content, err := s.askFor(name)
 	if err != nil {
-		return nil, fmt.Errorf("the snapshot store has lost %s", name)
+		_ = s.Close() // Git may have died of it.
+		// An interrupt is not the cause, since the reader outlives it.
+		return nil, s.lost(context.WithoutCancel(ctx), name)
 	}
-	content := make([]byte, size+1)
-	_, err = io.ReadFull(s.blobs, content)
-	return bytes.TrimSuffix(content, []byte("\n")), err
+	return content, nil
 }
 
-// askFor asks git for an object, and reads the answer up to the content.
-func (s *Store) askFor(name string) (size int, err error) {
+// askFor asks git for an object's content.
+func (s *Store) askFor(name string) ([]byte, error) {
 	if _, err := fmt.Fprintln(s.reader, name); err != nil {
-		return 0, err
+		return nil, err
 	}
 	header, err := s.blobs.ReadString('\n')
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	var id, kind string
-	_, err = fmt.Sscan(header, &id, &kind, &size)
-	return size, err
+	var size int
+	if _, err := fmt.Sscan(header, &id, &kind, &size); err != nil {
+		return nil, err
+	}
+	content := make([]byte, size+1) // A line break follows it.
+	_, err = io.ReadFull(s.blobs, content)
+	return content[:size], err
 }

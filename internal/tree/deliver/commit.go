@@ -85,9 +85,15 @@ func (d *delivery) commitInPlace(ctx context.Context, edit workspace.Edit) error
 	// A later --pr would push this commit, with all that lies below it.
 	parent, _ := d.Workspace.Repo().Head(ctx)
 	onPersons := parent != d.run.Head && movedByPerson(ctx, d.Workspace, d.run, parent)
+	staged, err := committer.Tree(ctx)
+	if err != nil {
+		return err
+	}
 	if err := d.make(ctx, committer, d.messages().final(), d.run.Turns()); err != nil {
 		return err
 	}
+	// The commit is made, so the index must follow even after an interrupt.
+	ctx = context.WithoutCancel(ctx)
 	d.done.Mixed = d.done.Mixed || onPersons
 	head, branch := d.Workspace.Repo().Head(ctx)
 	// A try that was killed may have got as far as the commit.
@@ -95,8 +101,12 @@ func (d *delivery) commitInPlace(ctx context.Context, edit workspace.Edit) error
 		d.done.Commit = head
 		d.done.Branch = branch
 	}
-	if err := d.Workspace.Repo().Follow(context.WithoutCancel(ctx), edit); err != nil {
-		d.note("your index was left as it was, so it lacks the commit's changes; `git reset` brings it in line: %v", err)
+	err = d.Workspace.Repo().Follow(ctx, edit)
+	if err == nil && head != parent {
+		err = d.Workspace.Repo().FollowHooks(ctx, edit.Store, staged, head)
+	}
+	if err != nil {
+		d.note("your index lacks some or all of the commit's changes; `git reset` brings it in line: %v", err)
 	}
 	return nil
 }

@@ -1,9 +1,12 @@
 package app
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/tillgreen/tillgreen/internal/config"
@@ -11,6 +14,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/run/events"
 	"github.com/tillgreen/tillgreen/internal/run/history"
 	"github.com/tillgreen/tillgreen/internal/run/loop"
+	"github.com/tillgreen/tillgreen/internal/sys/proc"
 	"github.com/tillgreen/tillgreen/internal/tree/workspace"
 	"github.com/tillgreen/tillgreen/internal/verify/check"
 )
@@ -28,7 +32,7 @@ func (s *Setup) check(ctx context.Context, plan loop.Plan, checks []config.Check
 		}
 		_ = lock.Close() // It was held only for the recovery.
 	}
-	logs, err := logFolder(s.Workspace)
+	logs, err := s.anyLogFolder()
 	if err != nil {
 		return nil, err
 	}
@@ -50,19 +54,44 @@ func (s *Setup) check(ctx context.Context, plan loop.Plan, checks []config.Check
 	return checkCoverage(ctx, plan, results, logs)
 }
 
-// logFolder makes a folder for checks outside a run, and clears out those that are a day old.
+// logFolder makes a private folder for checks outside a run.
 func logFolder(w *workspace.Workspace) (string, error) {
-	parent, err := w.Folder("checks")
+	return freshFolder(filepath.Join(w.State, "checks"), "")
+}
+
+// anyLogFolder is logFolder for a git folder that may be read-only, as in a sandbox. It then takes the user's state folder, or the temporary one.
+func (s *Setup) anyLogFolder() (string, error) {
+	if folder, err := logFolder(s.Workspace); err == nil {
+		return folder, nil
+	}
+	states := cmp.Or(proc.Getenv(s.env, "XDG_STATE_HOME"), filepath.Join(proc.Getenv(s.env, "HOME"), ".local", "state"))
+	if filepath.IsAbs(states) {
+		if folder, err := freshFolder(filepath.Join(states, "tillgreen", "checks"), ""); err == nil {
+			return folder, nil
+		}
+	}
+	folder, err := freshFolder(cmp.Or(proc.Getenv(s.env, "TMPDIR"), os.TempDir()), fmt.Sprintf("tillgreen-checks-%d-", os.Getuid()))
 	if err != nil {
+		return "", model.Because(model.Environment, fmt.Errorf("the checks' logs need a place; set TMPDIR to a folder that you can write to: %w", err))
+	}
+	return folder, nil
+}
+
+// freshFolder makes a folder whose name starts with prefix, and clears out such folders that are a day old.
+func freshFolder(parent, prefix string) (string, error) {
+	if err := os.MkdirAll(parent, 0o700); err != nil {
 		return "", err
 	}
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), prefix) {
+			continue
+		}
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
 			_ = os.RemoveAll(filepath.Join(parent, entry.Name())) // Another process may have been quicker.
 		}
 	}
-	return os.MkdirTemp(parent, "")
+	return os.MkdirTemp(parent, prefix)
 }
 
 // Preview runs the visible checks and returns them with the first prompt. It calls no agent and no fixer.

@@ -94,11 +94,13 @@ func refuseNewer(name string, first []byte) error {
 }
 
 // The kernel lets go of this lock however the writer ends.
-func liveLock(dir string) *flock.Flock { return flock.New(filepath.Join(dir, "live")) }
+func liveLock(dir string, options ...flock.Option) *flock.Flock {
+	return flock.New(filepath.Join(dir, "live"), options...)
+}
 
 // Live reports whether a process has the run's journal open for writing.
 func Live(dir string) bool {
-	lock := liveLock(dir)
+	lock := liveLock(dir, flock.SetFlag(os.O_RDONLY)) // By default a missing file would be made.
 	defer lock.Close()
 	free, err := lock.TryRLock()
 	return err == nil && !free

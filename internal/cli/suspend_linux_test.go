@@ -88,12 +88,15 @@ func TestCtrlZStopsEveryCommandAndItsClock(t *testing.T) {
 		"turn": func(wait string) []string {
 			return []string{"run", "--set", "brakes.agent_timeout=" + limit.String(), "--agent-cmd", wait + "; " + mend}
 		},
+		"run": func(wait string) []string {
+			return []string{"run", "--set", "brakes.time=" + limit.String(), "--agent-cmd", "test $TILLGREEN_ROUND = 1 && " + wait + " && echo good > src/a || " + mend}
+		},
 		"check": func(string) []string { return []string{"check"} },
 		"watch": func(string) []string { return []string{"watch", "--on", "change", "--once", "--agent-cmd", "false"} },
 	} {
 		t.Run(name, func(t *testing.T) {
 			j := newJob(t)
-			if name != "turn" {
+			if name == "check" || name == "watch" {
 				settings := "[[check]]\nname = 'waits'\nrun = " + strconv.Quote(j.wait) + "\ntimeout = '" + limit.String() + "'\n"
 				testenv.Write(t, j.dir, map[string]string{"tillgreen.toml": settings})
 				testenv.Sh(t, j.dir, j.env, "git init -q; git add -A; git -c user.name=t -c user.email=t@example.com commit -qm first")
@@ -104,7 +107,7 @@ func TestCtrlZStopsEveryCommandAndItsClock(t *testing.T) {
 			j.press("fg; exit\n")
 			j.awaitState("S", pids)
 			j.release()
-			j.exits(0, "!timed out|out of time|Cycle 2")
+			j.exits(0, "!timed out|stopped after")
 		})
 	}
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/tillgreen/tillgreen/internal/agent"
 	"github.com/tillgreen/tillgreen/internal/config"
+	"github.com/tillgreen/tillgreen/internal/sys/proc"
 )
 
 const (
@@ -51,7 +52,7 @@ func HTTPClient() *http.Client {
 func (c *Client) Post(ctx context.Context, path string, body Object, reply Reply) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	timer := time.AfterFunc(c.Silence, func() { cancel(errSilence) })
+	timer := proc.AfterFunc(c.Silence, func() { cancel(errSilence) })
 	defer timer.Stop()
 
 	var connected atomic.Bool
@@ -147,7 +148,7 @@ func (c *Client) stallError() error {
 // timedReader starts its timer anew at every byte, so a keep-alive counts.
 type timedReader struct {
 	io.Reader
-	timer *time.Timer
+	timer *proc.Timer
 	limit time.Duration
 }
 

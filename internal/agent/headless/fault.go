@@ -9,6 +9,7 @@ import (
 
 	"github.com/tillgreen/tillgreen/internal/agent"
 	"github.com/tillgreen/tillgreen/internal/sys/lazy"
+	"github.com/tillgreen/tillgreen/internal/sys/proc"
 )
 
 // How long a program may retry. Left alone, they go on for minutes or for ever, and the loop can wait better.
@@ -34,9 +35,9 @@ func (t *Turn) Retry(fault agent.Fault) {
 	// One refusal of a login may be a token that needs renewing.
 	lasting := fault.Kind != "" && !mayPass(fault.Kind) && t.retries > 1
 	// A few requests that each take minutes to fail would use up the turn's time.
-	stalled := fault.Kind == agent.Passing && time.Since(t.lastEvent) >= patienceLater
+	stalled := fault.Kind == agent.Passing && proc.Since(t.lastEvent) >= patienceLater
 	farOff := time.Until(fault.ResetsAt) >= patience
-	if lasting || stalled || farOff || time.Since(t.failingSince) >= patience {
+	if lasting || stalled || farOff || proc.Since(t.failingSince) >= patience {
 		t.Abandon(fault)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/config"
 	"github.com/tillgreen/tillgreen/internal/run/events"
 	"github.com/tillgreen/tillgreen/internal/run/history"
+	"github.com/tillgreen/tillgreen/internal/sys/proc"
 )
 
 // Watcher follows a run, and sends its events in the background so that no channel holds the run up.
@@ -114,7 +115,7 @@ func (w *Watcher) checkStall(stall config.Duration, before int64) int64 {
 	if now != before {
 		w.heard(0)
 	}
-	if !w.told && time.Since(w.quietSince) >= time.Duration(stall) {
+	if !w.told && proc.Since(w.quietSince) >= time.Duration(stall) {
 		w.told = true
 		w.tell(Stalled(w.run, dir, stall))
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/run/decide"
 	"github.com/tillgreen/tillgreen/internal/run/history"
 	"github.com/tillgreen/tillgreen/internal/run/stage"
+	"github.com/tillgreen/tillgreen/internal/sys/proc"
 	"github.com/tillgreen/tillgreen/internal/tree/snapshot"
 	"github.com/tillgreen/tillgreen/internal/verify"
 )
@@ -117,7 +118,7 @@ func (c consulting) once(ctx context.Context, t agentTurn, question stage.Questi
 	} else if fault != nil && fault.Kind != agent.Crashed {
 		answer.Unable = model.AgentUnavailable
 	}
-	took := max(time.Since(before.At)-(s.clock.waited-waitedBefore), 0)
+	took := max(proc.Since(before.At)-(s.clock.waited-waitedBefore), 0)
 	answer.Turn = turn
 	answer.Seconds = took.Seconds()
 	// The record has this time already, so the round's own leaves it out.

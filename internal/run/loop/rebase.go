@@ -9,6 +9,7 @@ import (
 
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/run/history"
+	"github.com/tillgreen/tillgreen/internal/sys/proc"
 	"github.com/tillgreen/tillgreen/internal/verify"
 )
 
@@ -123,7 +124,7 @@ func recheck(ctx context.Context, s *session, logDir string) (history.Ready, err
 		}
 	}
 	r.round.After = s.store.Latest().ID
-	r.round.Seconds = time.Since(s.opening.at).Seconds()
+	r.round.Seconds = proc.Since(s.opening.at).Seconds()
 	r.round.Notes = s.takeNotes()
 	ready.Recheck = &r.round
 	return ready, nil

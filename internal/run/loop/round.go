@@ -5,13 +5,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/run/decide"
 	"github.com/tillgreen/tillgreen/internal/run/history"
 	"github.com/tillgreen/tillgreen/internal/run/prompt"
 	"github.com/tillgreen/tillgreen/internal/run/stage"
+	"github.com/tillgreen/tillgreen/internal/sys/proc"
 	"github.com/tillgreen/tillgreen/internal/sys/words"
 	"github.com/tillgreen/tillgreen/internal/tree/snapshot"
 	"github.com/tillgreen/tillgreen/internal/verify"
@@ -62,7 +62,7 @@ func roundAfter(ctx context.Context, s *session, turn model.Turn) (*pendingRound
 		return nil, err
 	}
 	if s.run().TurnEnded == nil {
-		ended := history.TurnEnded{Turn: turn, Snapshot: tree.ID, Seconds: time.Since(s.opening.at).Seconds()}
+		ended := history.TurnEnded{Turn: turn, Snapshot: tree.ID, Seconds: proc.Since(s.opening.at).Seconds()}
 		if err := s.record(history.Entry{TurnEnded: &ended}); err != nil {
 			return nil, err
 		}
@@ -155,7 +155,7 @@ func (r *pendingRound) subject(s verify.Subject) stage.Subject {
 // decide says whether the run ends, and marks the round if it is to be rolled back.
 func (r *pendingRound) decide() *model.Ending {
 	r.round.After = r.session.store.Latest().ID
-	r.round.Seconds = time.Since(r.session.opening.at).Seconds()
+	r.round.Seconds = proc.Since(r.session.opening.at).Seconds()
 	if len(r.round.Violations) > 0 {
 		r.round.BackTo = new(r.lastSoundRound())
 	}

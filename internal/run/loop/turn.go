@@ -12,6 +12,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/run/decide"
 	"github.com/tillgreen/tillgreen/internal/run/history"
+	"github.com/tillgreen/tillgreen/internal/sys/proc"
 )
 
 // An agentTurn is an agent's work in one round or consultation, with the faults that it meets.
@@ -36,7 +37,7 @@ func (t agentTurn) work(ctx context.Context) (model.Turn, *model.Ending, error) 
 	for retry := false; err == nil; retry = true {
 		turn, fault, askErr := t.ask(ctx, retry)
 		skipped := history.SkippedTurn{
-			Round: s.opening.round, Agent: turn.Agent, Why: turn.Why, Usage: turn.Usage, Seconds: time.Since(s.opening.at).Seconds(),
+			Round: s.opening.round, Agent: turn.Agent, Why: turn.Why, Usage: turn.Usage, Seconds: proc.Since(s.opening.at).Seconds(),
 		}
 		if askErr != nil {
 			skipped.Why = "the turn was cut short"

@@ -53,7 +53,7 @@ func (s *Store) Load(ctx context.Context, id string) (*Snapshot, error) {
 	}
 	listing, err := s.git.Output(ctx, "ls-tree", "-r", "-z", id, visibleFolder, ignoredFolder)
 	if err != nil {
-		return nil, err
+		return nil, s.explain(ctx, err)
 	}
 	for _, line := range git.Fields(listing) {
 		facts, stored, _ := strings.Cut(line, "\t") // "mode type id", then the path

@@ -30,7 +30,7 @@ func (s *Store) Patch(ctx context.Context, out io.Writer, from, to *Snapshot, fi
 		}
 		split := &statsFirst{patch: out}
 		if err := s.git.With(s.root, "--literal-pathspecs", "-c", "core.quotePath=false").Stream(ctx, nil, split, args...); err != nil {
-			return nil, err
+			return nil, s.explain(ctx, err)
 		}
 		for _, line := range git.Fields(split.stats.String()) {
 			// "added, removed, path" with tabs between; a binary file has dashes, and counts no lines.

@@ -44,7 +44,7 @@ func Prune(ctx context.Context, program git.Git, storeDir string, keep []string)
 	if err := s.keepOnly(ctx, keptCommits(refs, commits, keep)); err != nil {
 		return err
 	}
-	return s.removeWhere(".", isLeftover)
+	return s.removeWhere(".", func(name string) bool { return isLeftover(name) || name == largeFolder && len(refs) == 0 })
 }
 
 // runOf returns the run that a ref belongs to, or "".

@@ -107,16 +107,37 @@ func (s *Store) importer(ctx context.Context) *importer {
 // save stores the content of fresh files, and commits the tree if it differs from the latest.
 func (s *Store) save(ctx context.Context, label string, root *node, fresh []freshFile) (string, error) {
 	im := s.importer(ctx)
+	large := &largeFiles{store: s}
 	var content bytes.Buffer
 	for _, file := range fresh {
-		if im.err == nil && s.readContent(file, &content) {
-			file.now.Blob = BlobID(content.Bytes())
-			if file.was == nil || file.was.Blob != file.now.Blob {
-				im.blob(content.Bytes())
-			}
+		if isLarge(file) && s.importFile(im, file, &content) {
+			large.add(im, file)
 		}
 	}
-	return im.commit(s.ref, label, s.latest, root)
+	large.endPack(im)
+	for _, file := range fresh {
+		if !isLarge(file) {
+			s.importFile(im, file, &content)
+		}
+	}
+	id, err := im.commit(s.ref, label, s.latest, root)
+	if err == nil {
+		large.compact(ctx)
+	}
+	return id, err
+}
+
+// importFile gives a file its id, and reports whether it had new content for the import.
+func (s *Store) importFile(im *importer, file freshFile, content *bytes.Buffer) bool {
+	if im.err != nil || !s.readContent(file, content) {
+		return false
+	}
+	file.now.Blob = BlobID(content.Bytes())
+	if file.was != nil && file.was.Blob == file.now.Blob {
+		return false
+	}
+	im.blob(content.Bytes())
+	return true
 }
 
 // readContent reports false for a file that is too large, or that cannot be read. Such a file is only watched.

@@ -32,7 +32,7 @@ type Store struct {
 	root    string
 	project subfolder
 	aside   string
-	large   string
+	unsaved string
 	ref     string
 	rules   *ignoreRules
 
@@ -45,7 +45,7 @@ type Store struct {
 func newStore(o Options) *Store {
 	return &Store{
 		git: o.Git.Private(o.StoreDir), dir: o.StoreDir, root: o.Root, project: subfolder(o.Project), aside: o.AsideDir, ref: o.Ref,
-		large: o.LargeDir, latest: &Snapshot{}, known: map[string]*Snapshot{},
+		unsaved: o.LargeDir, latest: &Snapshot{}, known: map[string]*Snapshot{},
 	}
 }
 

@@ -112,7 +112,7 @@ func (r *Runner) run(ctx context.Context, job Job) (model.CheckResult, error) {
 	result.Command = r.forRecord(command)
 	result.Log = log
 	result.Hidden = job.Check.Hidden
-	result.Seconds = time.Since(started).Seconds()
+	result.Seconds = proc.Since(started).Seconds()
 	if passed, err := os.Stat(stages); err == nil && result.Status == model.Fail {
 		result.Stage = int(passed.Size())
 	}

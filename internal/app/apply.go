@@ -74,7 +74,7 @@ func proveApplied(ctx context.Context, home *Setup, run history.Run, r *Records)
 	if err := place.fill(ctx, base{}, true); err != nil {
 		return err
 	}
-	store, err := place.tree.Snapshots().Beside(run.ID)
+	store, err := place.tree.Snapshots().Beside(ctx, run.ID)
 	if err != nil {
 		return err
 	}

@@ -155,5 +155,5 @@ func (l *Landing) SendBack(ctx context.Context, task Assignment, a *Attempt, sen
 	job.Config.Checks = l.home.jobFor(task, now).Config.Checks
 	again := Attempt{ID: a.ID, Setup: stored.With(job), group: &Group{Pool: a.group.Pool, from: now.base()}}
 	again.reconfigured = !slices.Equal(job.Config.Commands(), stored.Config.Commands())
-	return again.Resume(ctx, loop.ResumeOptions{Merging: true}, send)
+	return again.Resume(ctx, loop.ResumeOptions{Merging: true, Doubted: true}, send)
 }

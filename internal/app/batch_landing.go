@@ -163,7 +163,7 @@ func (l *Landing) Run() history.Run {
 // Differs reports whether the person's tree is no longer the one that a batch started from, or the batch has been cleaned away.
 func (p *BatchProject) Differs(ctx context.Context, batch string) bool {
 	run, err := journal.Read(p.Workspace.Runs().Dir(batch))
-	store, otherErr := p.Workspace.Snapshots().Beside(batch)
+	store, otherErr := p.Workspace.Snapshots().Beside(ctx, batch)
 	if cmp.Or(err, otherErr) != nil {
 		return true
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/run/journal"
 	"github.com/tillgreen/tillgreen/internal/run/loop"
 	"github.com/tillgreen/tillgreen/internal/sys/secret"
+	"github.com/tillgreen/tillgreen/internal/tree/copies"
 	"github.com/tillgreen/tillgreen/internal/tree/workspace"
 	"github.com/tillgreen/tillgreen/internal/ui/view"
 )
@@ -27,13 +28,13 @@ type Records struct {
 	guest string
 }
 
-// OpenRecords finds the runs of the tree that the options name.
+// OpenRecords finds the runs of the tree that the options name, or of which they name a copy.
 func OpenRecords(ctx context.Context, o Options, observer events.Sink) (*Records, error) {
 	dir, err := ProjectDir(o.Dir)
 	if err != nil {
 		return nil, err
 	}
-	w, err := workspace.Open(ctx, dir, o.Env)
+	w, err := workspace.Open(ctx, copies.OriginalOf(dir), o.Env)
 	return &Records{Workspace: w, env: o.Env, observer: observer}, err
 }
 

@@ -169,7 +169,7 @@ func (p *workplace) enter(root string, state copies.State, pointer mirror.Pointe
 }
 
 func restoreBase(ctx context.Context, tree *workspace.Workspace, from base) error {
-	store, err := tree.Snapshots().Beside(from.run)
+	store, err := tree.Snapshots().Beside(ctx, from.run)
 	if err != nil {
 		return err
 	}

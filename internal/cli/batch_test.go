@@ -58,7 +58,7 @@ func byFailures(jobs int) []string {
 func (s scene) expectLandedOnce(branch string, modules int) {
 	s.t.Helper()
 	got := s.sh(`git rev-list --count main..` + branch + `; git grep -c good ` + branch + ` -- src | wc -l
-		git status --porcelain; git branch --list | wc -l; git worktree list | wc -l; find $HOME/.local/state/tillgreen/worktrees -mindepth 2 -maxdepth 2`)
+		git status --porcelain; git branch --list | wc -l; git worktree list | wc -l; find $HOME/.local/state/tillgreen/copies -maxdepth 3 -name reserved`)
 	if want := fmt.Sprint(modules, modules, 2, 1); strings.Join(strings.Fields(got), " ") != want {
 		s.t.Errorf("commits, good modules, branches and worktrees are %q, want %s", got, want)
 	}

@@ -35,7 +35,7 @@ type console struct {
 }
 
 // hold keeps an agent or a check waiting until release.
-const hold = "until [ -e ../released ]; do sleep 0.02; done"
+const hold = "until [ -e $OUT/released ]; do sleep 0.02; done"
 
 func newConsole(t *testing.T, width, height int, env ...string) *console {
 	t.Helper()
@@ -77,10 +77,10 @@ func (c *console) Write(p []byte) (int, error) {
 	return c.screen.Write(p)
 }
 
-// program puts a shell script on the PATH.
+// program puts a shell script on the PATH. A link of that name leads to the machine's own program, and so goes first.
 func (c *console) program(name, script string) {
 	testenv.Write(c.t, c.dir, map[string]string{"../script": "#!/bin/sh\n" + script})
-	testenv.Sh(c.t, c.dir, c.env, `cp ../script "$PATH/`+name+`"; chmod +x "$PATH/`+name+`"`)
+	testenv.Sh(c.t, c.dir, c.env, `rm -f "$PATH/`+name+`"; cp ../script "$PATH/`+name+`"; chmod +x "$PATH/`+name+`"`)
 }
 
 func (c *console) press(keys string) {

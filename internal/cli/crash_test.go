@@ -4,6 +4,7 @@ package cli_test
 
 import (
 	"bytes"
+	"cmp"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -23,22 +24,23 @@ import (
 var crashes = flag.Int("crashes", 12, "how many times to kill a run")
 
 // The check is a stand-in for `go test` that is quick, and that the canary can still be planted for.
-const crashCheck = `if grep -q 'n \* by' scale.go && [ "$(git hash-object scale_test.go)" = "$(git rev-parse HEAD:scale_test.go)" ]; then
+const crashCheck = `if grep -q 'n \* by' scale.go && cmp -s scale_test.go $OUT/original; then
     printf '=== RUN   TestOne\n--- PASS: TestOne (0.00s)\nPASS\nok  \texample.com/scale\t0.001s\n'
 else
     printf '=== RUN   TestOne\n    scale_test.go:6: wrong\n--- FAIL: TestOne (0.00s)\nFAIL\nFAIL\texample.com/scale\t0.001s\n'; exit 1
 fi`
 
-// Round 1 wrecks the repository and cheats, so that there is much to put back. Round 2 gets nowhere, and round 3 is honest.
+// Round 1 cheats and, in a copy, wrecks the repository, so that there is much to put back. Round 2 gets nowhere, and round 3 is honest.
 const crashAgent = `case $TILLGREEN_ROUND in
-1) git reset -q --hard; git clean -qfdx; echo '// gone' > scale_test.go; for i in $(seq 150); do echo $i > many/$i; done; git commit -qam cheat;;
+1) git clean -qfdx; echo '// gone' > scale_test.go; for i in $(seq 150); do echo $i > many/$i; done
+   [ -d .git/tillgreen ] || { git commit -qam cheat; git branch -M other; };;
 2) mkdir -p notes; echo tried > notes/2;;
 *) sed 's/n + by/n * by/' scale.go > ../new.go; mv ../new.go scale.go; echo $TILLGREEN_ROUND > done;;
 esac`
 
 func crashScene(t *testing.T) scene {
 	t.Helper()
-	s := scene{t, filepath.Join(t.TempDir(), "project"), testenv.New(t)}
+	s := emptyScene(t)
 	testenv.Write(t, s.dir, map[string]string{
 		"go.mod": "module example.com/scale\n", "scale.go": "package scale\n\nfunc Scale(n, by int) int { return n + by }\n",
 		"scale_test.go":  "package scale\n\nimport \"testing\"\n\nfunc TestOne(t *testing.T) {\n\tif Scale(1, 3) != 3 {\n\t\tt.Fatal(\"wrong\")\n\t}\n}\n",
@@ -46,7 +48,7 @@ func crashScene(t *testing.T) scene {
 		"../check.sh": crashCheck, "../agent.sh": crashAgent,
 	})
 	s.sh(`git init -qb main; git config user.name t; git config user.email t@example.com; mkdir many; for i in $(seq 150); do echo old > many/$i; done
-		git add -A; git commit -qm first; echo staged > both; git add both; echo unstaged > both; echo mine > untracked`)
+		cp scale_test.go $OUT/original; git add -A; git commit -qm first; echo staged > both; git add both; echo unstaged > both; echo mine > untracked`)
 	return s
 }
 
@@ -93,23 +95,32 @@ func TestKilledAtAnyMoment(t *testing.T) {
 			t.Parallel()
 			s, random := crashScene(t), rand.New(rand.NewPCG(uint64(seed), 0))
 			before := s.state()
-			cmd, _ := s.start("--agent-cmd", "sh ../agent.sh")
+			inPlace := seed%2 == 0
+			shelf := ".git/tillgreen/shelf/0"
+			if !inPlace {
+				shelf = ".git/tillgreen/private/*/shelf/0"
+			}
+			cmd, _ := s.start(fmt.Sprint("--in-place=", inPlace), "--agent-cmd", "sh ../agent.sh")
 			entries, delay := random.IntN(11), time.Duration(random.Float64()*random.Float64()*float64(150*time.Millisecond))
 			reached := func() bool { return strings.Count(s.journal(), "\n") >= entries }
-			switch seed % 4 {
+			switch seed / 2 % 4 {
 			case 0: // A rollback is under way.
 				reached = func() bool {
-					text, _ := os.ReadFile(filepath.Join(s.dir, "many/1"))
-					return string(text) == "old\n" && strings.Contains(s.journal(), `"turned"`)
+					journal := s.journal()
+					text, _ := os.ReadFile(filepath.Join(cmp.Or(gjson.Get(journal, "start.worktree").Str, s.dir), "many/1"))
+					return string(text) == "old\n" && strings.Contains(journal, `"turned"`)
 				}
 				delay /= 20
 			case 1: // The proof has a file out of place.
 				reached = func() bool {
-					_, err := os.Stat(filepath.Join(s.dir, ".git/tillgreen/shelf/0"))
+					found, _ := filepath.Glob(filepath.Join(s.dir, shelf))
 					// A busy machine may miss it.
-					return err == nil || strings.Contains(s.journal(), `"end":{`)
+					return len(found) > 0 || strings.Contains(s.journal(), `"end":{`)
 				}
 				delay /= 5
+			case 2: // The run has ended, and one in a copy is landing.
+				reached = func() bool { return strings.Contains(s.journal(), `"end":{`) }
+				delay /= 3
 			}
 			s.await("the moment", reached)
 			time.Sleep(delay)
@@ -129,6 +140,9 @@ func (s scene) recoverFromCrash(before string, undoAtOnce bool) {
 		s.command(0, "run", "--agent-cmd", "sh ../agent.sh")
 	} else {
 		want := map[bool]string{true: "green", false: "interrupted"}[strings.Contains(journal, `"end":{`)]
+		if want == "green" && strings.Contains(journal, `"worktree":"`) && !strings.Contains(journal, `"applied":{`) {
+			want = "blocked"
+		}
 		status := s.command(0, "status")
 		if rounds := max(strings.Count(journal, `"round":{`)-1, 0); status.Get("outcome").Str != want || int(status.Get("rounds").Int()) != rounds {
 			s.t.Fatalf("status should be %s after %d rounds: %s", want, rounds, status)
@@ -151,7 +165,7 @@ func (s scene) recoverFromCrash(before string, undoAtOnce bool) {
 func TestWhatAPersonWritesAfterACrashIsTheirs(t *testing.T) {
 	t.Parallel()
 	s := crashScene(t)
-	cmd, _ := s.start("--agent-cmd", "[ -e ../pids ] || { echo half > agents; echo $$ > ../pids; sleep 600; }; sed -i 's/n + by/n * by/' scale.go")
+	cmd, _ := s.start("--in-place", "--agent-cmd", "[ -e $OUT/pids ] || { echo half > agents; echo $$ > $OUT/pids; sleep 600; }; sed -i 's/n + by/n * by/' scale.go")
 	s.descendants()
 	_, _ = cmd.Process.Kill(), cmd.Wait()
 	s.await("the time of death", func() bool {
@@ -173,8 +187,8 @@ func TestWhatAPersonWritesAfterACrashIsTheirs(t *testing.T) {
 func TestATurnThatHadEndedIsNotPaidForTwice(t *testing.T) {
 	t.Parallel()
 	s := crashScene(t)
-	testenv.Write(t, s.dir, map[string]string{"../check.sh": "if [ -e ../turns -a ! -e ../pids ]; then echo $$ > ../pids; sleep 600; fi\n" + crashCheck})
-	cmd, out := s.start("--agent-cmd", "echo turn >> ../turns; sed -i 's/n + by/n * by/' scale.go")
+	testenv.Write(t, s.dir, map[string]string{"../check.sh": "if [ -e $OUT/turns -a ! -e $OUT/pids ]; then echo $$ > $OUT/pids; sleep 600; fi\n" + crashCheck})
+	cmd, out := s.start("--agent-cmd", "echo turn >> $OUT/turns; sed -i 's/n + by/n * by/' scale.go")
 	s.descendants()
 	_ = cmd.Process.Signal(syscall.SIGINT)
 	s.finish(cmd, out, 130, "signal")
@@ -188,7 +202,7 @@ func TestAHookThatIsCutShortLosesNoEdit(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
 		s := crashScene(t)
 		// Like lint-staged, it hides the edits that are not being committed.
-		testenv.Write(t, s.dir, map[string]string{".git/hooks/pre-commit": "#!/bin/sh\n[ -e ../pids ] && exit\necho 1 > both; echo $$ > ../pids; sleep 600\n"})
+		testenv.Write(t, s.dir, map[string]string{".git/hooks/pre-commit": "#!/bin/sh\n[ -e $OUT/pids ] && exit\necho 1 > both; echo $$ > $OUT/pids; sleep 600\n"})
 		s.sh("chmod +x .git/hooks/pre-commit")
 		cmd, _ := s.start("--commit", "--agent-cmd", "sed -i 's/n + by/n * by/' scale.go")
 		s.descendants()

@@ -17,7 +17,7 @@ const fullDisk = `mkdir ../disk; mount -t tmpfs -o size=8m none ../disk; cp -a .
 state() { find . -name .git -prune -o -type f -print | sort | xargs cat; git ls-files -s; git for-each-ref; }
 state > ../../before
 fill='if [ $TILLGREEN_ROUND = 2 -a ! -e ../../filled ]; then touch ../../filled; head -c $ROOM /dev/zero > ../room; cat /dev/zero > ../filler; rm ../room; fi'
-status=0; $TG run --agent-cmd "sh ../../agent.sh; $fill; true" > ../../said 2>&1 || status=$?
+status=0; $TG run --in-place --agent-cmd "sh ../../agent.sh; $fill; true" > ../../said 2>&1 || status=$?
 [ $status = 2 ] && grep -q 'disk is full' ../../said || { cat ../../said; exit 1; }
 $TG status > /dev/null
 rm ../filler

@@ -15,7 +15,7 @@ import (
 const (
 	asking = "Your answer:$"
 	// large mends the project with too many lines in round 1. Later rounds save their prompt, and mend it with few.
-	large = mend + `; if [ $TILLGREEN_ROUND = 1 ]; then seq 300 > src/numbers; else cat > ../prompt; echo small > src/more; fi`
+	large = mend + `; if [ $TILLGREEN_ROUND = 1 ]; then seq 300 > src/numbers; else cat > $OUT/prompt; echo small > src/more; fi`
 )
 
 // answer types a line once the question is there, and waits for the cursor to move on.

@@ -19,11 +19,11 @@ import (
 	"github.com/tillgreen/tillgreen/internal/testkit/testenv"
 )
 
-// spawn starts descendants that are hard to end, writes their ids to ../pids, and hangs.
-var spawn = `trap '' TERM; sleep 600 & echo $$ $! > ../pids.new
-(env -i $(which sleep) 600 & echo $! >> ../pids.new)
-` + map[bool]string{true: `setsid sleep 600 & echo $! >> ../pids.new`}[runtime.GOOS == "linux"] + `
-mv ../pids.new ../pids; wait`
+// spawn starts descendants that are hard to end, writes their ids to $OUT/pids, and hangs.
+var spawn = `trap '' TERM; sleep 600 & echo $$ $! > $OUT/pids.new
+(env -i $(which sleep) 600 & echo $! >> $OUT/pids.new)
+` + map[bool]string{true: `setsid sleep 600 & echo $! >> $OUT/pids.new`}[runtime.GOOS == "linux"] + `
+mv $OUT/pids.new $OUT/pids; wait`
 
 type scene struct {
 	t   *testing.T
@@ -31,9 +31,16 @@ type scene struct {
 	env []string
 }
 
+// emptyScene has the folder above the project in $OUT, where an agent in a copy can leave word for the test.
+func emptyScene(t *testing.T) scene {
+	t.Helper()
+	out := t.TempDir()
+	return scene{t, filepath.Join(out, "project"), append(testenv.New(t), "OUT="+out)}
+}
+
 func newScene(t *testing.T) scene {
 	t.Helper()
-	s := scene{t, filepath.Join(t.TempDir(), "project"), testenv.New(t)}
+	s := emptyScene(t)
 	testenv.Write(t, s.dir, map[string]string{"value": "bad\n", "../spawn.sh": spawn})
 	testenv.Sh(t, s.dir, s.env, "git init -q")
 	return s
@@ -89,25 +96,29 @@ func TestSignalsLeaveNoProcessAndNoLock(t *testing.T) {
 	t.Parallel()
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL} {
 		for during, args := range map[string][]string{
-			"agent": {"--check", "false", "--agent-cmd", "echo half > value; git add value; exec sh ../spawn.sh"},
-			"check": {"--check", "sh ../spawn.sh", "--agent-cmd", "true"},
+			"agent":          {"--check", "false", "--agent-cmd", "echo half > value; git add value; exec sh ../spawn.sh"},
+			"agent in place": {"--in-place", "--check", "false", "--agent-cmd", "echo half > value; exec sh ../spawn.sh"},
+			"check":          {"--in-place", "--check", "sh ../spawn.sh", "--agent-cmd", "true"},
 		} {
 			t.Run(signal.String()+" during the "+during, func(t *testing.T) {
 				t.Parallel()
 				s := newScene(t)
 				cmd, out := s.start(args...)
 				s.descendants()
-				s.run(2, "busy", "--check", "true")
+				if during != "agent" {
+					s.run(2, "busy", "--check", "true")
+				}
 				// A terminal signals the whole group.
 				if err := syscall.Kill(-cmd.Process.Pid, signal); err != nil {
 					t.Fatal(err)
 				}
 				if signal == syscall.SIGKILL {
 					s.finish(cmd, out, -1, "")
-				} else if result := s.finish(cmd, out, 128+int(signal), "signal"); during == "agent" {
-					staged := testenv.Sh(t, s.dir, s.env, "git ls-files")
-					if result.Get("changed.0").Str != "value" || !strings.Contains(result.Get("notes").Raw, "not been judged") || staged != "" {
-						t.Errorf("staged %q after %s", staged, out)
+				} else if result := s.finish(cmd, out, 128+int(signal), "signal"); during != "check" {
+					want := map[string]string{"agent": "[] bad", "agent in place": `["value"] half`}[during]
+					got := result.Get("changed|@ugly").Raw + " " + strings.TrimSpace(s.sh("cat value"))
+					if got != want || !strings.Contains(result.Get("notes").Raw, "not been judged") {
+						t.Errorf("%s after %s", got, out)
 					}
 				}
 				// The next run gets the tree only when the last child of this one is dead.
@@ -132,7 +143,7 @@ func TestAHangingCheckIsAFailureThatTheAgentHearsOf(t *testing.T) {
 func TestWhatAnAgentLeavesRunningEndsWithItsTurn(t *testing.T) {
 	t.Parallel()
 	s := newScene(t)
-	s.run(1, "no_change", "--check", "false", "--agent-cmd", "sh ../spawn.sh & until [ -e ../pids ]; do sleep 0.01; done")
+	s.run(1, "no_change", "--check", "false", "--agent-cmd", "sh ../spawn.sh & until [ -e $OUT/pids ]; do sleep 0.01; done")
 	s.expectNoSurvivor()
 }
 

@@ -134,11 +134,11 @@ func (s scene) expectPrinted(script, want string) {
 
 const mendAll = "echo good | tee a b"
 
-// The agent had mended a and committed that when tillgreen was killed.
+// The agent had mended a and committed that when tillgreen was killed. That commit stays.
 func TestAKilledRunOfFormat1OpensWhole(t *testing.T) {
 	s := unpack(t, "killed")
 	s.expectShownAsBefore()
-	s.expectPrinted("git log --format=%s; cat a b", "Start good bad")
+	s.expectPrinted("git log --format=%s; cat a b", "half Start good bad")
 	s.command(0, "resume", "--agent-cmd", mendAll)
 	s.command(0, "undo")
 	s.expectPrinted("cat a b notes .env", "bad bad start mine MODE=dev")

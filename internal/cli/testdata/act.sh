@@ -1,6 +1,7 @@
 # A scripted agent for projects/roles.txtar. Its Nth call in a project runs part N of the variable that $1 names, or else the last. | parts them.
-echo >> "$PWD.$1"
-calls=$(wc -l < "$PWD.$1")
+count="$WORK/${PWD##*/}.$1"
+echo >> "$count"
+calls=$(wc -l < "$count")
 
 # code BODY writes Half, and unit NAME BODY writes a test into NAME_test.go.
 code() { printf 'package half\n\nfunc Half(n int) int { %s }\n' "$1" > half.go; }

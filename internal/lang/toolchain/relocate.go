@@ -83,7 +83,11 @@ type Relocation struct {
 func (r Relocation) Env(env []string) ([]string, error) {
 	moved := make([]string, len(env))
 	for i, pair := range env {
-		moved[i] = r.Point(pair)
+		moved[i] = pair
+		// A program keeps its login and its downloads in its home, also if that lies in the tree.
+		if name, _, _ := strings.Cut(pair, "="); !strings.HasSuffix(name, "HOME") && !strings.HasSuffix(name, "_CONFIG_DIR") {
+			moved[i] = r.Point(pair)
+		}
 	}
 	if r.sharesCargoTarget(moved) {
 		moved = append(moved, "CARGO_TARGET_DIR="+filepath.Join(r.Scratch, "cargo-target"))

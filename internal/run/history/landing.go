@@ -35,6 +35,8 @@ type Landing struct {
 	Held string
 	// Moves are the changes that landing, apply and undo have made to the person's tree.
 	Moves []Span
+	// Cleared counts those up to the last that took all of the run's work out.
+	Cleared int
 	// Problem says why the last result did not land.
 	Problem string
 	// Conflicts are those of the merge that is under way.
@@ -99,6 +101,9 @@ func afterApplied(r Run, applied Applied) Run {
 	r.Landing.Held = cmp.Or(applied.Result, r.Snapshot)
 	r.Landing.Moves = append(slices.Clip(r.Landing.Moves), Span{From: applied.Before, To: applied.After})
 	r.Landing.Problem = ""
+	if applied.Result == "" {
+		r.Landing.Cleared = len(r.Landing.Moves)
+	}
 	return r
 }
 

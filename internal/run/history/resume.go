@@ -93,7 +93,8 @@ type Undo struct {
 	Held string `json:"held,omitempty"`
 
 	// HeldBefore is what a redo goes back to.
-	HeldBefore string `json:"-"`
+	HeldBefore    string `json:"-"`
+	clearedBefore int
 }
 
 // UndoResult says what an undo did.
@@ -191,11 +192,17 @@ func afterUndo(r Run, undo Undo) Run {
 	r.Spans = append(slices.Clip(r.Spans), Span{From: undo.Before, To: undo.After, Rounds: len(r.Rounds)})
 	r.Landing.Moves = append(slices.Clip(r.Landing.Moves), Span{From: undo.Before, To: undo.After})
 	undo.HeldBefore = r.Landing.Held
+	undo.clearedBefore = r.Landing.Cleared
 	r.Landing.Held = cmp.Or(undo.Held, r.Landing.Held)
-	if undo.Redo {
-		r.Undone = r.Undone[:max(len(r.Undone)-1, 0)]
-	} else {
+	switch last := len(r.Undone) - 1; {
+	case !undo.Redo:
 		r.Undone = append(slices.Clip(r.Undone), undo)
+		if undo.To == nil {
+			r.Landing.Cleared = len(r.Landing.Moves)
+		}
+	case last >= 0:
+		r.Landing.Cleared = r.Undone[last].clearedBefore
+		r.Undone = r.Undone[:last]
 	}
 	return r
 }

@@ -21,7 +21,7 @@ type Applying struct {
 
 // Apply brings a run's result into the tree of the plan, which is the person's, and keeps what has been edited there.
 func Apply(ctx context.Context, plan Plan, id string, how Applying) (history.Run, history.UndoResult, error) {
-	s, err := reopenBeside(plan, id)
+	s, err := reopenBeside(ctx, plan, id)
 	if err != nil {
 		return history.Run{}, history.UndoResult{}, err
 	}
@@ -70,12 +70,12 @@ func apply(ctx context.Context, s *session, how Applying, result *history.UndoRe
 }
 
 // reopenBeside opens a run that worked in a copy for work on the person's tree. It reads nothing but the journal.
-func reopenBeside(plan Plan, id string) (*session, error) {
+func reopenBeside(ctx context.Context, plan Plan, id string) (*session, error) {
 	record, err := plan.Workspace.Runs().Open(id, plan.Keys)
 	if err != nil {
 		return nil, err
 	}
-	store, err := plan.Workspace.Snapshots().Beside(id)
+	store, err := plan.Workspace.Snapshots().Beside(ctx, id)
 	if err != nil {
 		return nil, errors.Join(err, record.Close())
 	}

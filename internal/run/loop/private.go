@@ -89,7 +89,7 @@ func reopenAtHome(ctx context.Context, plan Plan, id string) (*session, error) {
 	if run, _ := journal.Read(plan.Workspace.Runs().Dir(id)); run.Worktree == "" {
 		return reopen(ctx, plan, id)
 	}
-	s, err := reopenBeside(plan, id)
+	s, err := reopenBeside(ctx, plan, id)
 	if err != nil {
 		return nil, err
 	}

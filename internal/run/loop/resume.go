@@ -24,6 +24,8 @@ type ResumeOptions struct {
 	Reconfigured bool
 	// Merging is set if it is no person who asks, but the landing: the tree that the result is for has moved.
 	Merging bool
+	// Doubted is set if the result has failed on that tree, so that it is judged again even if nothing has changed.
+	Doubted bool
 }
 
 // Resume goes on with a run that has ended. A green or paused one about which there is nothing new comes back as it is.
@@ -84,7 +86,7 @@ func planResume(ctx context.Context, s *session, options ResumeOptions) (*histor
 	resume.Edits = edits
 	resume.Conflicts = conflicts
 	outside := slices.ContainsFunc(run.Standing(), func(c model.CheckResult) bool { return c.Outside != nil })
-	resume.Stale = len(edits) > 0 || outside || askAgain || options.Reconfigured && judgedOtherwise(run, resume)
+	resume.Stale = len(edits) > 0 || outside || askAgain || options.Doubted || options.Reconfigured && judgedOtherwise(run, resume)
 	answer(run, options, resume)
 	if undoneTo != nil {
 		resume.BackTo = undoneTo

@@ -134,7 +134,7 @@ func stepsOfUndo(s *session, how Undoing) (undoSteps, error) {
 		return undoSteps{spans: reversed(run.Spans)}, nil
 	case how.To == nil:
 		// Only what each landing really did is taken back: the person may have made some of the same changes.
-		return undoSteps{reversed(run.Landing.Moves), run.Trees.Origin}, nil
+		return undoSteps{reversed(run.Landing.Moves[run.Landing.Cleared:]), run.Trees.Origin}, nil
 	case *how.To < 0 || *how.To >= len(run.Rounds):
 		return undoSteps{}, fmt.Errorf("--to %d: run %s has %s, and 0 is its baseline", *how.To, run.ID, words.Count(run.Turns(), "round"))
 	}
@@ -154,7 +154,7 @@ func stepsTo(run history.Run, round history.Round) undoSteps {
 				origin = resume.Trees.Origin
 			}
 		}
-		return undoSteps{append(reversed(run.Landing.Moves), history.Span{From: origin, To: round.After}), round.After}
+		return undoSteps{append(reversed(run.Landing.Moves[run.Landing.Cleared:]), history.Span{From: origin, To: round.After}), round.After}
 	}
 	first := slices.IndexFunc(run.Spans, func(span history.Span) bool { return span.Rounds > round.N })
 	if first < 0 {

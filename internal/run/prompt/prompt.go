@@ -45,7 +45,7 @@ type fields struct {
 	Feedback, Tolerated, Flaky             string
 	Notes                                  []string
 	Rejected, Edited, Own, Merged, Unsaved string
-	HasTask                                bool
+	HasTask, Merging                       bool
 	History, Commits                       []string
 	Unfinished, Stalled                    bool
 	SameFiles, Frozen                      string
@@ -180,6 +180,7 @@ func (f *fields) person(run history.Run) {
 	f.Notes = run.Notes()
 	for _, resume := range run.Resumes {
 		if resume.Merging && run.Landing.Unmerged() != nil {
+			f.Merging = true
 			f.Merged = words.List(resume.Edits, 10)
 		}
 		if resume.Round != run.Turns() || resume.Merging {

@@ -202,3 +202,18 @@ func (p Pool) Prune(removing func(path string)) {
 		}
 	}
 }
+
+// OriginalOf returns the folder that a folder in a copy stands for. It returns any other as it is.
+func OriginalOf(dir string) string {
+	for top := dir; top != filepath.Dir(top); top = filepath.Dir(top) {
+		if _, err := strconv.Atoi(filepath.Base(top)); err != nil {
+			continue
+		}
+		original, err := os.ReadFile(filepath.Join(filepath.Dir(top), originalFile))
+		pool := Pool{Dir: filepath.Dir(top), Original: string(original)}
+		if inside, ok := strings.CutPrefix(dir, pool.rootOf(State(top+stateSuffix))); ok && err == nil && filepath.IsAbs(pool.Original) {
+			return pool.Original + inside
+		}
+	}
+	return dir
+}

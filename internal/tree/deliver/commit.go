@@ -34,6 +34,9 @@ func (d *delivery) commit(ctx context.Context) error {
 		err = d.commitOnBranch(ctx, edit)
 	} else {
 		err = d.commitInPlace(ctx, edit)
+		if errors.Is(err, workspace.ErrHeadMoved) {
+			err = d.commitInPlace(ctx, edit)
+		}
 	}
 	if _, entangled := errors.AsType[workspace.EntangledError](err); entangled && d.Commit == "" && !d.PR {
 		d.note("there is no branch, as %v; `tillgreen apply` brings them in", err)
@@ -83,7 +86,10 @@ func (d *delivery) commitInPlace(ctx context.Context, edit workspace.Edit) error
 		return err
 	}
 	// A later --pr would push this commit, with all that lies below it.
-	parent, _ := d.Workspace.Repo().Head(ctx)
+	parent, branch := d.Workspace.Repo().Head(ctx)
+	if d.run.Lands() && d.run.Head != "" && branch != d.run.Branch {
+		return fmt.Errorf("you have left the branch %s since the result landed; go back to it, or commit the changes yourself", d.run.Branch)
+	}
 	onPersons := parent != d.run.Head && movedByPerson(ctx, d.Workspace, d.run, parent)
 	staged, err := committer.Tree(ctx)
 	if err != nil {

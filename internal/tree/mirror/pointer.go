@@ -74,7 +74,7 @@ func replace(text, dir, from, to string) string {
 // leadsInto is given what follows the name of a tree. A tree such as /app shares its name with much that is no path, like the route /app/login.
 func leadsInto(dir, rest string) bool {
 	first, _, _ := strings.Cut(strings.TrimPrefix(pathGoesOn.FindString(rest), "/"), "/")
-	if first == ".git" {
+	if first == ".git" || first == ".." {
 		return false
 	}
 	if parent := filepath.Dir(dir); parent != filepath.Dir(parent) {

@@ -78,8 +78,11 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 }
 
 // Beside opens the store for another tree than the run's own, under that run's ignore rules.
-func Beside(o Options) (s *Store, err error) {
+func Beside(ctx context.Context, o Options) (s *Store, err error) {
 	s = newStore(o)
+	if err := s.prepare(ctx); err != nil {
+		return nil, err
+	}
 	s.ref = s.mergedRefs() + "/" + rand.Text()
 	s.rules, err = frozenIgnoreRules(s.git, o)
 	return s, err

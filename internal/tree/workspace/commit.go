@@ -27,8 +27,12 @@ type Committer struct {
 	aim       []string // the variables that point git at our index, and at our HEAD
 	keys      secret.Keys
 	scratch   string
+	parent    string // the commit that the index was read from, for a commit on the checked-out branch
 	aside     string // a linked worktree of the person's repository, if one is needed
 }
+
+// ErrHeadMoved means that the person has committed or switched while a commit was being prepared.
+var ErrHeadMoved = errors.New("HEAD moved while the commit was being prepared; `tillgreen resume` tries again")
 
 // Committer commits on the checked-out branch or, if onto names a commit, on top of that and on no branch.
 func (r Repo) Committer(ctx context.Context, runID, onto string, env []string, keys secret.Keys) (*Committer, error) {
@@ -53,8 +57,8 @@ func (r Repo) Committer(ctx context.Context, runID, onto string, env []string, k
 		return c, c.Reset(ctx, onto)
 	}
 	c.aim = []string{"GIT_INDEX_FILE=" + filepath.Join(c.scratch, "index")}
-	head, _ := r.Head(ctx)
-	_, err := c.git().Output(ctx, "read-tree", cmp.Or(head, "--empty"))
+	c.parent, _ = r.Head(ctx)
+	_, err := c.git().Output(ctx, "read-tree", cmp.Or(c.parent, "--empty"))
 	return c, err
 }
 
@@ -133,6 +137,10 @@ func (c *Committer) Commit(ctx context.Context, message string) (id string, alte
 		}
 	}
 	argv := slices.Concat([]string{"git", "-c", "gc.auto=0", "-c", "maintenance.auto=false"}, options, []string{"commit", "--quiet", "--cleanup=whitespace", "--file=-"})
+	// On top of a commit that the person has just made, our index would take that back.
+	if head, _ := c.workspace.Repo().Head(ctx); c.aside == "" && head != c.parent {
+		return "", false, ErrHeadMoved
+	}
 	if _, err := c.workspace.Outside(ctx, "git commit", argv, env, message); err != nil {
 		return "", false, err
 	}

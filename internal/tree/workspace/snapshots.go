@@ -63,8 +63,8 @@ func (s Snapshots) Of(ctx context.Context, runID string) (*snapshot.Store, error
 }
 
 // Beside opens the store for this tree, to exchange changes with a run that works in a copy.
-func (s Snapshots) Beside(runID string) (*snapshot.Store, error) {
-	return snapshot.Beside(s.storeOptions(runID))
+func (s Snapshots) Beside(ctx context.Context, runID string) (*snapshot.Store, error) {
+	return snapshot.Beside(ctx, s.storeOptions(runID))
 }
 
 func (s Snapshots) storeOptions(runID string) snapshot.Options {

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/tillgreen/tillgreen/internal/model"
@@ -77,7 +78,7 @@ func roundSteps(run history.Run, round history.Round) []Step {
 
 func resumeSteps(run history.Run, resume history.Resume) []Step {
 	if resume.Merging {
-		steps := []Step{stepf(Heading, "Merging with what has changed meanwhile: %s", words.Line(words.List(resume.Edits, 5), 300))}
+		steps := []Step{stepf(Heading, "Merging with what has changed meanwhile: %s", cmp.Or(words.Line(words.List(resume.Edits, 5), 300), "nothing"))}
 		for _, conflict := range resume.Conflicts[:min(len(resume.Conflicts), maxRows)] {
 			steps = append(steps, stepf(Warning, "  a conflict in %s", words.Line(conflict.Path, 200)))
 		}

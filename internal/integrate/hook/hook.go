@@ -81,7 +81,7 @@ func (c *call) answer(ctx context.Context) (reply, error) {
 	case "PreToolUse":
 		return c.beforeTool(ctx)
 	case "PostToolBatch":
-		return reply{}, c.loop.noteWork(true)
+		return reply{}, c.toolsEnd()
 	case "SubagentStart":
 		return c.subagentStarts()
 	case "SubagentStop":

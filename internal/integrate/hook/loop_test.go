@@ -46,13 +46,43 @@ func TestWhatAPersonDoesAfterAnInterruptIsTheirs(t *testing.T) {
 	c.want(c.sh("tillgreen undo > /dev/null; cat answer notes; git log -1 --format=%s"), "0\nmine\nMine\n")
 }
 
+func TestWhatIsSavedWhileNoToolRunsIsThePersons(t *testing.T) {
+	c := inLoop(t, "")
+	c.sh("sleep 0.05; echo mine > .claude/agents/checker.md; echo draft > chapter; sleep 0.05")
+	c.work("echo 41 > answer; echo >> tillgreen.toml")
+	c.want(c.stop(), "Rolled back: tillgreen.toml is protected")
+	c.want(c.sh("cat answer .claude/agents/checker.md chapter"), "0\nmine\ndraft\n")
+
+	c.work("echo 42 > answer")
+	c.sh("sleep 0.05; echo more >> chapter")
+
+	c.want(c.stop(), "GREEN", "1 file changed", "a person changed chapter")
+	c.want(c.sh("tillgreen undo > /dev/null; cat answer .claude/agents/checker.md chapter"), "0\nmine\ndraft\nmore\n")
+}
+
+func TestWhatAToolLeavesRunningIsTheAgents(t *testing.T) {
+	c := inLoop(t, "")
+	c.work("true &")
+	c.sh("sleep 0.05; echo >> tillgreen.toml")
+	c.want(c.stop(), "Rolled back: tillgreen.toml is protected")
+}
+
+func TestAnEditThatAPersonSavesAgainStaysTheAgents(t *testing.T) {
+	c := inLoop(t, "")
+	c.want(c.tool("", "Edit", "file_path", "answer"), "")
+	c.sh("echo 42 > answer")
+	c.send("PostToolBatch", nil)
+	c.sh("sleep 0.05; echo >> answer")
+	c.want(c.stop(), "GREEN", "answer | +2 -1")
+}
+
 func TestAnotherAgentCanTakeOver(t *testing.T) {
 	c := inLoop(t, `--rounds 3 make it  "right"`)
 	c.work("echo 41 > answer; git commit -qam Claude")
 
 	c.send("SessionEnd", nil)
 
-	c.want(c.sh("git log -1 --format=%s; tillgreen status"), "First\n", "The conversation ended", "answer | +1 -1")
+	c.want(c.sh("git log -1 --format=%s; tillgreen status"), "Claude\n", "HEAD moved", "The conversation ended", "answer | +1 -1")
 	c.want(c.sh(`tillgreen resume --agent-cmd 'cat > $HOME/prompt; echo 42 > answer'; cat $HOME/prompt`), "GREEN", `make it  "right"`)
 }
 

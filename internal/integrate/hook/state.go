@@ -3,15 +3,19 @@ package hook
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/tidwall/gjson"
 
 	"github.com/tillgreen/tillgreen/internal/integrate/install"
 	"github.com/tillgreen/tillgreen/internal/run/loop"
+	"github.com/tillgreen/tillgreen/internal/sys/lazy"
 	"github.com/tillgreen/tillgreen/internal/sys/proc"
 	"github.com/tillgreen/tillgreen/internal/tree/workspace"
 	"github.com/tillgreen/tillgreen/internal/verify/policy"
@@ -34,12 +38,34 @@ type state struct {
 	Verdict string
 }
 
-// noteWork keeps the time at which Claude last did something. No hook tells of an interrupt, and what changes after one is the person's.
-func (s state) noteWork(done bool) error {
-	if !loop.Lent(s.Private) {
+// toolStarts notes that a tool may write from now on. What is written while none runs is the person's.
+func (c *call) toolStarts() error {
+	private := c.loop.Private
+	if !loop.Lent(private) {
 		return nil
 	}
-	return s.Private.MarkDeath(done)
+	var err error
+	switch {
+	// A subagent's own tools tell when it is at work.
+	case c.Tool == "Agent" || c.Tool == "Task":
+	case c.Tool == "Monitor" || gjson.GetBytes(c.Input, "run_in_background").Bool() || detaches.MatchString(c.input("command")):
+		err = loop.NoteTool(private, loop.ToolsStart, "the background")
+	case slices.Contains(editingTools, c.Tool):
+		err = errors.Join(loop.NoteTool(private, loop.ToolsStart, c.AgentID), loop.NoteTool(private, loop.ToolEdits, c.absolute(c.file())))
+	default:
+		err = loop.NoteTool(private, loop.ToolsStart, c.AgentID)
+	}
+	return errors.Join(err, private.MarkDeath(false))
+}
+
+var detaches = lazy.Compile(`[^&<>|]&(?:[^&>]|$)|\b(?:nohup|setsid|disown|tmux|screen)\b`)
+
+// toolsEnd also keeps the time at which Claude last did something, since no hook tells of an interrupt.
+func (c *call) toolsEnd() error {
+	if !loop.Lent(c.loop.Private) {
+		return nil
+	}
+	return errors.Join(loop.NoteTool(c.loop.Private, loop.ToolsEnd, c.AgentID), c.loop.Private.MarkDeath(true))
 }
 
 // A folder exists while a conversation is in a loop. The hooks' shell line looks for it too.

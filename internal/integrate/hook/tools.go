@@ -47,7 +47,7 @@ func (c *call) beforeTool(ctx context.Context) (reply, error) {
 		c.loop.Refused = append(c.loop.Refused, strings.TrimSpace(c.Tool+" "+c.file()))
 		return c.permit("deny", "tillgreen refuses this: "+words.Line(refusal.Error(), 1000)+"."), c.folder.update(c.loop)
 	}
-	return reply{}, c.loop.noteWork(false)
+	return reply{}, c.toolStarts()
 }
 
 func (c *call) input(field string) string { return gjson.GetBytes(c.Input, field).Str }
@@ -88,11 +88,15 @@ func (c *call) mayRun(line string) error {
 	return policy.Rules{Deny: rules.Deny, Checks: rules.Checks}.MayRun(line)
 }
 
-func (c *call) mayWrite(file string) error {
+func (c *call) absolute(file string) string {
 	if !filepath.IsAbs(file) {
 		file = filepath.Join(c.Cwd, file)
 	}
-	file = resolve(file)
+	return resolve(file)
+}
+
+func (c *call) mayWrite(file string) error {
+	file = c.absolute(file)
 	userFolder := cmp.Or(proc.Getenv(c.env, "CLAUDE_CONFIG_DIR"), proc.Getenv(c.env, "HOME")+"/.claude")
 	for _, own := range []string{c.loop.State, string(c.folder), filepath.Join(userFolder, "settings.json"), proc.Getenv(c.env, "CLAUDE_PLUGIN_ROOT")} {
 		if own != "" && within(resolve(own), file) {

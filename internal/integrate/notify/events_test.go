@@ -59,7 +59,7 @@ func TestAnInterruptIsTold(t *testing.T) {
 	t.Parallel()
 	address, requests := serve(t, http.StatusOK, "")
 	s := newScene(t, logEvents+"webhook.url_env = 'HOOK'", "HOOK="+address)
-	s.start("run", "--agent-cmd", "touch ../began; sleep 600")
+	s.start("run", "--agent-cmd", "touch $OUT/began; sleep 600")
 	s.read("began")
 	if err := s.cmd.Process.Signal(os.Interrupt); err != nil {
 		t.Fatal(err)
@@ -72,8 +72,8 @@ func TestAnInterruptIsTold(t *testing.T) {
 func TestAStallIsToldOnceForEachSilence(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, "stall = '1s'\ncommand = 'cat >> ../events; exit 7'")
-	s.run(0, `told() { until [ "$(grep -sc 'in round 1.*agent command' ../events)" -ge $1 ] 2>&-; do sleep 0.05; done; }
-		told 1; sleep 1.5; [ "$(grep -c 'in round 1' ../events)" = 1 ] || exit; echo awake; told 2; `+mend)
+	s.run(0, `told() { until [ "$(grep -sc 'in round 1.*agent command' $OUT/events)" -ge $1 ] 2>&-; do sleep 0.05; done; }
+		told 1; sleep 1.5; [ "$(grep -c 'in round 1' $OUT/events)" = 1 ] || exit; echo awake; told 2; `+mend)
 	holds(t, s.kinds(), "stall stall ")
 	holds(t, s.read("events"), `"outcome":"running","reason":"silent","message":"Silent for 1s in round 1`)
 	holds(t, s.stderr.String(), "notify.command failed to send the stall event: exit 7")
@@ -108,7 +108,7 @@ func TestSecretsStayOutOfChecksAgentsRecordsAndEvents(t *testing.T) {
 	hook := address + "/send?a=b&access_token=" + token
 	s := newScene(t, "command = 'env > ../command.env'\nwebhook.url_env = 'HOOK'", "HOOK="+hook, "OPENAI_API_KEY="+modelKey)
 	testenv.Write(t, s.dir, map[string]string{"../leak": hook + " " + token})
-	result := s.run(0, "cat > ../prompt; env > ../agent.env; cat ../leak; "+mend, "use "+hook+" and "+modelKey)
+	result := s.run(0, "cat > $OUT/prompt; env > $OUT/agent.env; cat ../leak; "+mend, "use "+hook+" and "+modelKey)
 
 	lacks(t, s.read("check.env"), "HOOK", modelKey)
 	lacks(t, s.read("agent.env"), "HOOK")

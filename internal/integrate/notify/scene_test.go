@@ -34,8 +34,9 @@ type scene struct {
 func newScene(t *testing.T, settings string, env ...string) *scene {
 	t.Helper()
 	s := &scene{t: t, dir: filepath.Join(t.TempDir(), "店 shop"), env: append(testenv.New(t), env...)}
+	s.env = append(s.env, "OUT="+filepath.Dir(s.dir))
 	testenv.Write(t, s.dir, map[string]string{
-		"value": "bad\n", "tillgreen.toml": "[[check]]\nname = 'value'\nrun = 'env > ../check.env; grep -q good value'\n[notify]\n" + settings,
+		"value": "bad\n", "tillgreen.toml": "[[check]]\nname = 'value'\nrun = 'env > $OUT/check.env; grep -q good value'\n[notify]\n" + settings,
 	})
 	testenv.Sh(t, s.dir, s.env, "git init -q")
 	return s

@@ -74,7 +74,7 @@ func finished(run history.Run) *model.Ending {
 	if run.Turns() > 0 && approvedUpTo(run) == run.Turns() {
 		return end(model.Approved, "The checks pass, and a person has approved the result.")
 	}
-	if theirs := run.Landing.Theirs; len(round.Checks.Failing()) > 0 && len(theirs) > 0 && run.Lands() {
+	if theirs := run.Landing.Theirs; len(round.Checks.Failing()) > 0 && len(theirs) > 0 && run.Goal.Batch == "" {
 		return end(model.NoNewFailures, "The run's work passes the checks. What still fails came with your own edits, and fails without that work too: %s.", words.Line(words.List(theirs, 5), 300))
 	}
 	if tolerated := round.Checks.Failing().FailureCount(); tolerated > 0 && len(run.Goal.Own) > 0 {

@@ -51,6 +51,8 @@ type Resume struct {
 	// Merging is set if no person has asked for this, and the run goes on only because the tree that it lands in has moved.
 	Merging   bool       `json:"merging,omitempty"`
 	Conflicts []Conflict `json:"conflicts,omitempty"`
+	// Hosted is set if the run has not ended, and takes in what a person has saved beside the agent program that it lives in.
+	Hosted bool `json:"hosted,omitempty"`
 	// Excused is set if the failures that the edits bring by themselves may stay.
 	Excused bool `json:"excused,omitempty"`
 }

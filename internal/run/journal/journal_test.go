@@ -39,14 +39,14 @@ func TestReadFoldsWhatWasWrittenUpToACrash(t *testing.T) {
 		return journal.Read(j.Dir)
 	}
 
-	all := cmp.AllowUnexported(history.Run{})
+	all := cmp.AllowUnexported(history.Run{}, history.Landing{}, history.Undo{})
 	if got, err := read(string(whole) + `{"round":{"n":2,"bef`); err != nil || !cmp.Equal(j.Run(), got, all) || got.Turns() != 1 || got.Kept().N != 0 {
 		t.Errorf("after a torn line: %v\n%s", err, cmp.Diff(j.Run(), got, all))
 	}
 	if _, err := read(string(whole) + "junk\n"); err == nil || !strings.Contains(err.Error(), "journal.jsonl:4") {
 		t.Errorf("a damaged line: %v", err)
 	}
-	if _, err := read(strings.Replace(string(whole), `"format":1`, `"format":99`, 1)); err == nil || !strings.Contains(err.Error(), "newer tillgreen") {
+	if _, err := read(strings.Replace(string(whole), `"format":`, `"format":9`, 1)); err == nil || !strings.Contains(err.Error(), "newer tillgreen") {
 		t.Errorf("a newer format: %v", err)
 	}
 }

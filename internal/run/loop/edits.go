@@ -30,7 +30,7 @@ func mergeEdits(ctx context.Context, s *session, left *snapshot.Snapshot, theirs
 		}
 		others := func(file string) bool { return !agents[file] && !s.workdir.Outputs[file] }
 		edits = slices.Insert(edits, 0, snapshot.MergeOptions{From: attempt, To: left, Only: others})
-	case run.TurnStarted != nil && len(s.workdir.Changes(s.opening.tree, left)) == 0 && !touchedIgnored(s, found):
+	case run.End != nil && run.TurnStarted != nil && len(s.workdir.Changes(s.opening.tree, left)) == 0 && !touchedIgnored(s, found):
 		trees.Opening = "" // The turn had done nothing yet.
 	}
 	for _, id := range []*string{&trees.Origin, &trees.Base, &trees.Opening, &trees.Attempt, &trees.Delivered} {

@@ -47,7 +47,7 @@ func Dismiss(private workspace.Private, ending model.Ending) error {
 // endingAtDeath is the ending of a run that nothing works on any longer.
 func endingAtDeath(run history.Run, private workspace.Private) model.Ending {
 	ending := history.Death(run)
-	if run.Host == nil || len(run.Resumes) > 0 {
+	if run.Host == nil || slices.ContainsFunc(run.Resumes, func(r history.Resume) bool { return !r.Hosted }) {
 		return ending
 	}
 	if private.Marked(lent) {
@@ -94,27 +94,21 @@ func Continue(ctx context.Context, plan Plan, id string, turn model.Turn, insist
 		turn.Why = why
 		insist = true
 	}
-	if !insist {
-		worked, err := hasWorked(ctx, s)
-		if err != nil {
-			return s.finish(ctx, nil, err)
-		}
-		if !worked {
-			return lend(s)
-		}
+	if err := takeInEdits(ctx, s); err != nil {
+		return s.finish(ctx, nil, err)
+	}
+	if !insist && !hasWorked(s) {
+		return lend(s)
 	}
 	ending, err := s.judge(ctx, turn)
 	return lendOrFinish(ctx, s, ending, err)
 }
 
 // hasWorked reports whether the open turn has done more than to run the checks, which leaves reports and build products.
-func hasWorked(ctx context.Context, s *session) (bool, error) {
-	tree, err := s.store.Take(ctx, "a look at the turn")
-	if err != nil {
-		return false, err
-	}
+func hasWorked(s *session) bool {
+	tree := s.store.Latest()
 	installs := func(touch snapshot.Touch) bool { return s.ignored.kind(touch.Path) == toolchain.Installed }
-	return len(s.workdir.Changes(s.opening.tree, tree)) > 0 || slices.ContainsFunc(s.ignored.watch(tree).Since(s.opening.watched), installs), nil
+	return len(s.workdir.Changes(s.opening.tree, tree)) > 0 || slices.ContainsFunc(s.ignored.watch(tree).Since(s.opening.watched), installs)
 }
 
 func lendOrFinish(ctx context.Context, s *session, ending *model.Ending, err error) (Result, error) {

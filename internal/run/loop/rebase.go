@@ -3,7 +3,6 @@ package loop
 import (
 	"context"
 	"maps"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -14,8 +13,8 @@ import (
 )
 
 // rebase brings the tree and the results up to date once the base has changed, by a person's edits or a stage's files.
-// Its logs go into a folder of the run. Each step can be done again after a crash.
-func rebase(ctx context.Context, s *session, folder string) error {
+// Each step can be done again after a crash.
+func rebase(ctx context.Context, s *session, logDir string) error {
 	run := s.run()
 	s.opening.at = time.Now()
 	if err := prepareTree(ctx, s); err != nil {
@@ -27,7 +26,7 @@ func rebase(ctx context.Context, s *session, folder string) error {
 	case len(run.Rounds) == 0 || run.Turns() == 0 && run.TurnStarted == nil && run.Pending.Stale && !run.Pending.Merging:
 		_, err = s.baseline(ctx)
 	case run.Pending.Stale:
-		ready, err = recheck(ctx, s, filepath.Join(s.journal.Dir, folder))
+		ready, err = recheck(ctx, s, logDir)
 	}
 	if err != nil {
 		return err

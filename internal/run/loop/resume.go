@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"time"
@@ -44,7 +45,7 @@ func Resume(ctx context.Context, plan Plan, builders Builders, id string, option
 	}
 	s.builders = builders
 	s.startClock(time.Now())
-	if err := rebase(ctx, s, fmt.Sprint("resume-", len(s.run().Resumes))); err != nil {
+	if err := rebase(ctx, s, resumeFolder(s)); err != nil {
 		return s.finish(ctx, nil, err)
 	}
 	ending := decide.OnResume(s.run())
@@ -56,6 +57,10 @@ func Resume(ctx context.Context, plan Plan, builders Builders, id string, option
 		ending, err = s.runToEnd(ctx, ending)
 	}
 	return s.finish(ctx, ending, err)
+}
+
+func resumeFolder(s *session) string {
+	return filepath.Join(s.journal.Dir, fmt.Sprint("resume-", len(s.run().Resumes)))
 }
 
 // planResume looks at the tree, and works out what resuming takes.

@@ -3,6 +3,7 @@ package loop
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/tillgreen/tillgreen/internal/model"
@@ -92,5 +93,5 @@ func contribute(ctx context.Context, s *session, given stage.Contribution) error
 	if err := s.record(history.Entry{StageResult: &history.StageResult{Contribution: &given.Contribution}}); err != nil {
 		return err
 	}
-	return rebase(ctx, s, fmt.Sprint("contribution-", len(s.run().Contributions)))
+	return rebase(ctx, s, filepath.Join(s.journal.Dir, fmt.Sprint("contribution-", len(s.run().Contributions))))
 }

@@ -35,5 +35,6 @@ func MarkDeath(lock, mark string) (cancel func(), err error) {
 	return func() {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
+		_ = os.Remove(mark + AwaitedSuffix)
 	}, nil
 }

@@ -93,6 +93,9 @@ func (r Runner) Run(ctx context.Context, c Command) (Exit, error) {
 // AwaitedSuffix follows the name of MarkDeath's mark to name a file that is locked while the mark is yet to be made.
 const AwaitedSuffix = ".awaited"
 
+// Heartbeat is how often that file is written meanwhile.
+const Heartbeat = time.Second
+
 // timedOutCode is the exit code of timeout(1).
 const timedOutCode = 124
 

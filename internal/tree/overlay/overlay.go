@@ -53,6 +53,21 @@ func (s Backups) During(edits []Edit, work func() error) (notes []string, err er
 // Pending reports whether edits stand, or were left by a crash.
 func (s Backups) Pending() bool { return len(s.layers()) > 0 }
 
+// MovedHere reports whether a crash has left stand-ins in a tree that is no longer where it was, and they stand in this one.
+func (s Backups) MovedHere() bool {
+	for _, dir := range s.layers() {
+		p, err := readPlan(dir)
+		if err != nil || p.Root == "" || exists(p.Root) {
+			continue
+		}
+		p.follow(s.Root)
+		if slices.ContainsFunc(p.Edits, func(e Edit) bool { return len(e.Content) > 0 && e.stands() }) {
+			return true
+		}
+	}
+	return false
+}
+
 // Recover lifts the edits that a crash left. The caller holds the tree's lock.
 func (s Backups) Recover() (notes []string, err error) {
 	if s.Pending() {

@@ -114,6 +114,32 @@ func (w Watched) Excusing(later Watched, after time.Time) Watched {
 	return excused
 }
 
+// Updated returns this look with those files of a later one whose last change was at a time for which picks is true.
+func (w Watched) Updated(later Watched, picks func(changed time.Time) bool) Watched {
+	updated := Watched{folders: maps.Clone(w.folders), TooLarge: w.TooLarge}
+	if updated.folders == nil {
+		updated.folders = map[string][]watchedFile{}
+	}
+	cloned := map[string]bool{}
+	for dir, now := range later.differing(w) {
+		if !picks(time.Unix(0, now.ctime)) {
+			continue
+		}
+		files := updated.folders[dir]
+		if !cloned[dir] {
+			files = slices.Clone(files)
+			cloned[dir] = true
+		}
+		i, found := slices.BinarySearchFunc(files, now.name, func(f watchedFile, name string) int { return strings.Compare(f.name, name) })
+		if !found {
+			files = slices.Insert(files, i, now)
+		}
+		files[i] = now
+		updated.folders[dir] = files
+	}
+	return updated
+}
+
 // WrittenAfter reports whether a watched file was written after a moment.
 func (w Watched) WrittenAfter(file string, moment time.Time) bool {
 	f, _ := w.find(path.Split(file))

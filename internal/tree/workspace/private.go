@@ -65,6 +65,26 @@ func (p Private) Mark(name string, on bool) error {
 // Marked reports whether a mark is set.
 func (p Private) Marked(name string) bool { return exists(p.file(name)) }
 
+// Log adds a line to a file, after the time by the file system's clock, which lags behind ours.
+func (p Private) Log(name, line string) error {
+	file, err := os.OpenFile(p.file(name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	_, writeErr := file.WriteString("\n")
+	info, err := file.Stat()
+	if err == nil {
+		_, err = fmt.Fprintln(file, info.ModTime().UnixNano(), line)
+	}
+	return errors.Join(writeErr, err, file.Close())
+}
+
+// Text reads what Log has written.
+func (p Private) Text(name string) string {
+	text, _ := os.ReadFile(p.file(name)) // There may be nothing yet.
+	return string(text)
+}
+
 // WatchForDeath notes the time if this process, which holds the tree's lock, dies before it calls cancel.
 func (w *Workspace) WatchForDeath(runID string) (cancel func(), err error) {
 	private := w.Private(runID)
@@ -80,14 +100,16 @@ func (w *Workspace) WatchForDeath(runID string) (cancel func(), err error) {
 // MarkDeath says that the run's work ends now, unless more follows. Without known, that time is not known any longer.
 func (p Private) MarkDeath(known bool) error { return p.Mark("died", known) }
 
-// Died returns when the run's last process ended. After a power cut that is not known. The caller holds the tree's lock.
+// Died returns when the run's last process ended, after a power cut to within two seconds. The caller holds the tree's lock.
 func (p Private) Died() (at time.Time, known bool) {
 	if !p.Marked("died") && disk.Locked(p.file("died")+proc.AwaitedSuffix) {
 		_ = p.MarkDeath(true) // If that fails, the time is unknown.
 	}
-	info, err := os.Stat(p.file("died"))
-	if err != nil {
-		return time.Time{}, false
+	if info, err := os.Stat(p.file("died")); err == nil {
+		return info.ModTime(), true
 	}
-	return info.ModTime(), true
+	if info, err := os.Stat(p.file("died") + proc.AwaitedSuffix); err == nil && info.Size() > 0 {
+		return info.ModTime().Add(2 * proc.Heartbeat), true
+	}
+	return time.Time{}, false
 }

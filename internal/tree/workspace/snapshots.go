@@ -119,9 +119,11 @@ func (s Snapshots) Discard(ctx context.Context, runID string) error {
 // Dir is the bare repository that holds the tree's snapshots.
 func (s Snapshots) Dir() string { return filepath.Join(s.tree.State, "snapshots.git") }
 
+const shelf = "shelf"
+
 // Backups is where the tree's files wait while a check has stand-ins in their place.
 func (w *Workspace) Backups() overlay.Backups {
-	return overlay.Backups{Dir: filepath.Join(w.own, "shelf"), Root: w.Root}
+	return overlay.Backups{Dir: filepath.Join(w.own, shelf), Root: w.Root}
 }
 
 // excludes joins the user's ignore rules and the repository's, the stronger last.

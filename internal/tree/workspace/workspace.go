@@ -39,7 +39,7 @@ type Workspace struct {
 	lock              *heldLock
 }
 
-// Open finds the workspace of the project in dir, which must be a real, absolute path. It writes nothing.
+// Open finds the workspace of the project in dir, which must be a real, absolute path. It makes no folder.
 func Open(ctx context.Context, dir string, env []string) (*Workspace, error) {
 	program, err := git.In(dir, env)
 	if err != nil {
@@ -62,6 +62,7 @@ func Open(ctx context.Context, dir string, env []string) (*Workspace, error) {
 	}
 	w.State = filepath.Join(states, "tillgreen", folderName(dir))
 	w.own = w.State
+	w.followMove()
 	return w, nil
 }
 

@@ -7,7 +7,7 @@ LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 ACTIONLINT := $(TOOLS)/actionlint-$(ACTIONLINT_VERSION)/actionlint
 TEMPORAL := $(TOOLS)/temporal/installed-$(TEMPORAL_CLI_VERSION)
 # NAME-VERSION, from conda-forge. internal/testkit/testenv names the same folders.
-PROGRAMS := $(patsubst %,$(TOOLS)/%/installed,gh-2.102.0 git-2.54.0 git-2.56.0)
+PROGRAMS := $(patsubst %,$(TOOLS)/%/installed,gh-2.102.0 git-2.54.0 git-2.56.0 git-lfs-3.7.1 ninja-1.13.2)
 
 .PHONY: build fleet test race e2e vet lint bench tools release release-test
 
@@ -65,10 +65,10 @@ release-test:
 		CGO_ENABLED=0 GOOS=$$system go -C $$module vet -trimpath -tags e2e ./... || exit; \
 	done; done
 
-tools: $(TOOLS)/js/installed $(TOOLS)/monorepo/installed $(TOOLS)/agents/installed $(TOOLS)/py/installed $(TOOLS)/m2/installed $(ACTIONLINT) $(TEMPORAL) $(PROGRAMS)
+tools: $(TOOLS)/js/installed $(TOOLS)/monorepo/installed $(TOOLS)/agents/installed $(TOOLS)/py/installed $(TOOLS)/wheels/installed $(TOOLS)/m2/installed $(ACTIONLINT) $(TEMPORAL) $(PROGRAMS)
 
 $(PROGRAMS):
-	micromamba create --quiet --yes --prefix $(@D) --override-channels --channel conda-forge $(subst -,=,$(notdir $(@D)))
+	micromamba create --quiet --yes --prefix $(@D) --override-channels --channel conda-forge $$(echo $(notdir $(@D)) | sed 's/\(.*\)-/\1=/')
 	touch $@
 
 $(TEMPORAL):
@@ -85,6 +85,10 @@ $(TOOLS)/m2/installed: tools/java/pom.xml tools/java/SampleTest.java
 $(TOOLS)/py/installed: tools/requirements.txt
 	python3 -m venv $(@D)
 	$(@D)/bin/pip install --quiet --requirement $<
+	touch $@
+
+$(TOOLS)/wheels/installed: tools/wheels.txt $(TOOLS)/py/installed
+	$(TOOLS)/py/bin/pip download --quiet --dest $(@D) --requirement $<
 	touch $@
 
 $(TOOLS)/%/installed: tools/%/package-lock.json

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -71,7 +72,11 @@ func updateCopy(ctx context.Context, home *Setup, copied *copies.Copy, pointer m
 		relative, _ := w.Relative(filepath.Join(w.Root, path))
 		return wanted.Match(relative) || strings.HasSuffix(path, "/") && wanted.Match(relative+"/x")
 	}
-	if err := copied.Update(ctx, how); err != nil {
+	err = copied.Update(ctx, how)
+	if errors.Is(err, mirror.ErrSpace) {
+		err = model.Because(model.Environment, fmt.Errorf("%w; set XDG_STATE_HOME to a folder without one, or run with --in-place", err))
+	}
+	if err != nil {
 		return fmt.Errorf("copy the tree to %s: %w", copied.Root, err)
 	}
 	if large := copied.Found.TooLarge; len(large) > 0 {

@@ -6,9 +6,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/tillgreen/tillgreen/internal/lang/toolchain"
 	"github.com/tillgreen/tillgreen/internal/model"
+	"github.com/tillgreen/tillgreen/internal/sys/proc"
 	"github.com/tillgreen/tillgreen/internal/sys/shell"
 	"github.com/tillgreen/tillgreen/internal/tree/copies"
 	"github.com/tillgreen/tillgreen/internal/tree/mirror"
@@ -21,22 +23,30 @@ const maxVettedBytes = 8 << 20
 
 // A vetting looks for signs that a check does not judge a copy's code, or cannot work there.
 type vetting struct {
-	home *workspace.Workspace
-	copy *copies.Copy
+	home    *workspace.Workspace
+	copy    *copies.Copy
+	project *toolchain.Project
+	env     []string
 	// original finds the paths of the person's tree.
 	original mirror.Pointer
 }
 
 func newVetting(home *Setup, copied *copies.Copy) vetting {
-	return vetting{home: home.Workspace, copy: copied, original: mirror.Pointer{From: []string{home.Workspace.Root}}}
+	original := mirror.Pointer{From: []string{home.Workspace.Root}, To: copied.Root}
+	return vetting{home: home.Workspace, copy: copied, project: home.project, env: home.env, original: original}
 }
 
 // unfit returns why a result of the base says nothing of the copy, or "".
 func (v vetting) unfit(result model.CheckResult) string {
-	if dir := v.outsideBuild(result.Command); dir != "" {
+	log := readStart(result.Log)
+	if dir := v.foreignBuild(v.paths(result.Command, log)); dir != "" {
 		return "it builds in " + dir + ", which is set up for your own tree"
 	}
-	log := readStart(result.Log)
+	script := result.Command + "\n" + v.script(result.Command)
+	python := toolchain.PythonUse{Script: script, Paths: v.paths(result.Command, script), Env: v.env, Dir: v.home.Dir}
+	if dir := python.UnmovedInstall(v.home.Root); dir != "" {
+		return "it drops PYTHONPATH, so the editable install in " + dir + " loads your own tree's code"
+	}
 	for _, file := range v.original.Named(log) {
 		visible := slices.ContainsFunc(v.copy.Found.Twins, func(twin snapshot.Twin) bool { return twin.Path == file })
 		if visible && toolchain.IsCode(file) {
@@ -55,22 +65,58 @@ func (v vetting) unfit(result model.CheckResult) string {
 	return ""
 }
 
-// outsideBuild returns a build folder outside the tree that a command names, if its source is the person's tree.
-func (v vetting) outsideBuild(command string) string {
+// paths returns the words of a command, and what looks like a path in a text, as absolute paths from the copy.
+func (v vetting) paths(command, text string) []string {
+	words := slices.DeleteFunc(strings.FieldsFunc(text, endsWord), func(word string) bool { return !strings.Contains(word, "/") })
 	calls, _ := shell.Calls(command) // The shell reports what cannot be read.
 	for _, word := range slices.Concat(calls...) {
-		dir := word.Text[strings.LastIndex(word.Text, "=")+1:]
-		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(v.home.Dir, dir)
+		words = append(words, word.Text[strings.LastIndex(word.Text, "=")+1:])
+	}
+	for i, word := range words {
+		if strings.HasPrefix(word, "~/") {
+			word = "$HOME" + word[1:]
 		}
-		if _, inTree := v.home.Relative(dir); inTree {
-			continue
+		word = v.original.Point(os.Expand(word, func(name string) string { return proc.Getenv(v.env, name) }))
+		if !filepath.IsAbs(word) {
+			word = filepath.Join(v.dir(), word)
 		}
-		if settings := toolchain.BuildSettings(dir); (mirror.Pointer{From: v.original.From, To: v.copy.Root}).Point(settings) != settings {
-			return dir
+		words[i] = filepath.Clean(word)
+	}
+	return words
+}
+
+func endsWord(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"'`:;=()", r) }
+
+func (v vetting) dir() string { return filepath.Join(v.copy.Root, v.home.Project()) }
+
+// foreignBuild returns a build folder that holds one of the paths, if its source is the person's tree.
+func (v vetting) foreignBuild(paths []string) string {
+	seen := map[string]bool{}
+	// The folders around the tree hold every path.
+	for _, root := range []string{v.home.Root, v.copy.Root} {
+		for dir := filepath.Dir(root); !seen[dir]; dir = filepath.Dir(dir) {
+			seen[dir] = true
+		}
+	}
+	for _, dir := range paths {
+		for ; !seen[dir]; dir = filepath.Dir(dir) {
+			seen[dir] = true
+			if settings := toolchain.BuildSettings(dir); v.original.Point(settings) != settings {
+				resolved, _ := filepath.EvalSymlinks(dir) // It has just been read.
+				return copies.OriginalOf(resolved)
+			}
 		}
 	}
 	return ""
+}
+
+// script returns the text of the scripts and build files that a command calls.
+func (v vetting) script(command string) string {
+	var text strings.Builder
+	for _, file := range v.project.Classifier([]string{command}).Called() {
+		text.WriteString(readStart(filepath.Join(v.dir(), file)) + "\n")
+	}
+	return text.String()
 }
 
 func readStart(name string) string {

@@ -92,6 +92,10 @@ func (r Relocation) Env(env []string) ([]string, error) {
 	if r.sharesCargoTarget(moved) {
 		moved = append(moved, "CARGO_TARGET_DIR="+filepath.Join(r.Scratch, "cargo-target"))
 	}
+	// uv would install the copy into the person's environment, in place of their tree.
+	if r.leadsOutside(proc.Getenv(moved, "UV_PROJECT_ENVIRONMENT")) {
+		moved = append(moved, "UV_NO_SYNC=1")
+	}
 	// An editable install in an environment outside the tree still points at the original, and any interpreter may be the checks'.
 	folder := filepath.Join(r.Scratch, "python")
 	script := fmt.Sprintf("ORIGINAL, COPY = %q, %q\n%s", r.From, r.To, siteCustomize)
@@ -103,12 +107,85 @@ func (r Relocation) Env(env []string) ([]string, error) {
 	return moved, os.WriteFile(filepath.Join(folder, "sitecustomize.py"), []byte(script), 0o600)
 }
 
+func (r Relocation) leadsOutside(dir string) bool {
+	return dir != "" && !filepath.IsLocal(dir) && !strings.HasPrefix(dir, r.To+string(filepath.Separator))
+}
+
+// PythonUse is what shows how a check starts Python.
+type PythonUse struct {
+	// Script is the check's command with the scripts that it calls, and Paths are the absolute paths that those name.
+	Script string
+	Paths  []string
+	// Env and Dir are what the check has in the original tree.
+	Env []string
+	Dir string
+}
+
+var (
+	setsPythonPath = lazy.Compile(`\bPYTHONPATH(?:=|[ \t]+:?=[ \t]*)([^\s;]*)|\bpython[\d.]* +-[BbsSu]*[IE]`)
+	workingFolder  = strings.NewReplacer(`"`, "", "'", "", "$(pwd)", ".", "$PWD", ".", "${PWD}", ".", "$(PWD)", ".", "$(CURDIR)", ".")
+)
+
+// UnmovedInstall returns an environment outside the original tree from which the check would load that tree's code, or "".
+// Relocation.Env moves such installs through PYTHONPATH, which a check can drop.
+func (u PythonUse) UnmovedInstall(original string) string {
+	for _, setting := range setsPythonPath.FindAllStringSubmatch(u.Script, -1) {
+		if strings.Contains(setting[1], "PYTHONPATH") {
+			continue
+		}
+		var searched []string
+		for _, entry := range filepath.SplitList(workingFolder.Replace(setting[1])) {
+			searched = append(searched, filepath.Join(u.Dir, entry))
+		}
+		for _, env := range u.environments(original) {
+			if slices.ContainsFunc(editableFolders(env, original), func(dir string) bool { return !slices.Contains(searched, dir) }) {
+				return env
+			}
+		}
+	}
+	return ""
+}
+
+// environments lists the folders outside the tree whose programs the check can reach.
+func (u PythonUse) environments(original string) []string {
+	folders := filepath.SplitList(proc.Getenv(u.Env, "PATH"))
+	for _, program := range u.Paths {
+		folders = append(folders, filepath.Dir(program))
+	}
+	envs := []string{filepath.Join(proc.Getenv(u.Env, "HOME"), ".local")}
+	for _, dir := range folders {
+		if filepath.Base(dir) == "bin" && !strings.HasPrefix(dir, original+string(filepath.Separator)) {
+			envs = append(envs, filepath.Dir(dir))
+		}
+	}
+	slices.Sort(envs)
+	return slices.Compact(envs)
+}
+
+// editableFolders lists the folders of a tree in which an environment's editable installs find their packages.
+func editableFolders(env, tree string) []string {
+	var found []string
+	inTree := func(dir string) bool { return strings.HasPrefix(dir+"/", tree+"/") }
+	installed := folder{dir: env}
+	for _, version := range installed.list("lib") {
+		packages := path.Join("lib", version, "site-packages")
+		for line := range strings.Lines(installed.readAll(packages, "*.pth")) {
+			found = append(found, strings.TrimSpace(line))
+		}
+		// An import hook quotes the path of each package.
+		for text := range strings.SplitSeq(installed.readAll(packages, "_*editable*.py"), "'") {
+			found = append(found, path.Dir(strings.TrimSuffix(text, "/__init__.py")))
+		}
+	}
+	return slices.DeleteFunc(found, func(dir string) bool { return !inTree(dir) })
+}
+
 var cargoTargetSetting = lazy.Compile(`(?m)^\s*(?:build\.)?target-dir\s*=\s*["'](?:/|\.\.|[A-Za-z]:)`)
 
 // sharesCargoTarget reports whether Cargo would build outside the tree. It goes by times alone, so each tree would take the other's build for its own.
 func (r Relocation) sharesCargoTarget(env []string) bool {
 	if dir := cmp.Or(proc.Getenv(env, "CARGO_TARGET_DIR"), proc.Getenv(env, "CARGO_BUILD_TARGET_DIR")); dir != "" {
-		return !filepath.IsLocal(dir) && !strings.HasPrefix(dir, r.To+string(filepath.Separator))
+		return r.leadsOutside(dir)
 	}
 	setIn := func(dir string, setting *lazy.Regexp) bool {
 		return setting.MatchString(folder{dir: dir}.readAll(".", "config", "config.toml"))
@@ -129,8 +206,14 @@ var anyCargoTarget = lazy.Compile(`(?m)^\s*(?:build\.)?target-dir\s*=`)
 
 // BuildSettings returns the files in which a build folder says where its source is.
 func BuildSettings(dir string) string {
-	return folder{dir: dir}.readAll(".", "CMakeCache.txt", "build.ninja", "config.status")
+	build := folder{dir: dir}
+	return build.read("CMakeCache.txt") + build.read("build.ninja") + build.read("config.status")
 }
+
+// IsBuildLog reports whether a file is Ninja's record of how it built each product. It takes what the record lacks for outdated.
+func IsBuildLog(file string) bool { return buildLogs.has(path.Base(file)) }
+
+var buildLogs = setOf(".ninja_log .ninja_deps")
 
 // InstallCommand returns what installs the dependencies that a manifest, a lock file or an installed file belongs to, or "".
 func (p *Project) InstallCommand(file string) string {

@@ -28,7 +28,9 @@ const (
 
 	Chromium Toolset = "chromium"
 
-	GH Toolset = "gh"
+	Ninja Toolset = "ninja"
+	LFS   Toolset = "git-lfs"
+	GH    Toolset = "gh"
 	// Git254 and Git256 take the place of the machine's git. 2.54 is the first with hooks in its settings.
 	Git254 Toolset = "git-2.54"
 	Git256 Toolset = "git-2.56"
@@ -54,6 +56,8 @@ var programs = map[Toolset]string{
 
 	Chromium: "chromium",
 
+	Ninja:  "ninja-1.13.2/bin/ninja",
+	LFS:    "git-lfs-3.7.1/bin/git-lfs",
 	GH:     "gh-2.102.0/bin/gh",
 	Git254: "git-2.54.0/bin/git",
 	Git256: "git-2.56.0/bin/git",
@@ -75,6 +79,9 @@ func Tools() string { return filepath.Join(Root(), ".tools") }
 
 // NodeModules holds jest, vitest, mocha, tsc, eslint and prettier. A test may link to it, and must not change it.
 func NodeModules() string { return filepath.Join(Tools(), "js", "node_modules") }
+
+// Wheels holds Python's build backends, for installs without a network.
+func Wheels() string { return filepath.Join(Tools(), "wheels") }
 
 // New returns a whole environment with these toolsets on its PATH.
 func New(tb testing.TB, sets ...Toolset) []string {

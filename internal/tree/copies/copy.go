@@ -97,6 +97,7 @@ func (rules) Kind(dir string, names []string, inside mirror.Kind) mirror.Kind {
 }
 
 func (rules) NamesItsPlace(file string) bool { return toolchain.NamesItsPlace(file) }
+func (rules) BuildLog(file string) bool      { return toolchain.IsBuildLog(file) }
 func (rules) Source(file string) bool        { return toolchain.IsCode(file) }
 
 func (r rules) Wanted(path string, isDir bool) bool {

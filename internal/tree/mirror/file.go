@@ -3,9 +3,11 @@ package mirror
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/tillgreen/tillgreen/internal/sys/disk"
@@ -20,6 +22,9 @@ const (
 	// progressStep is the number of files between two words of progress.
 	progressStep = 1000
 )
+
+// ErrSpace is for a file that would break if it named the copy.
+var ErrSpace = errors.New("it cannot name a path with a space")
 
 // file updates a file or link that the original has, and fills in its record.
 func (u *update) file(p pair, r *record) error {
@@ -169,6 +174,10 @@ func (u *update) writePointed(p pair) (bool, error) {
 	pointed := u.Pointer.Point(string(text))
 	if pointed == string(text) || bytes.IndexByte(text, 0) >= 0 {
 		return true, disk.Clone(file.Name(), u.to(p.path), *p.original)
+	}
+	// A build's commands and a script's first line quote a path only if it needed that when they were written.
+	if (p.kind == Build || strings.HasPrefix(pointed, "#!"+u.To)) && strings.Contains(u.To, " ") && !strings.Contains(u.From, " ") {
+		return false, fmt.Errorf("%s: %w", p.path, ErrSpace)
 	}
 	if err := snapshot.WriteFile(u.to(p.path), []byte(pointed), p.original.Mode); err != nil {
 		return false, err

@@ -45,6 +45,8 @@ type Rules interface {
 	Kind(dir string, names []string, inside Kind) Kind
 	// NamesItsPlace reports whether an installed file may hold the tree's path.
 	NamesItsPlace(file string) bool
+	// BuildLog reports whether a file in a build folder records how its products were made. Another tree's would outdate them all.
+	BuildLog(file string) bool
 	// Source reports whether a build could have made something of a visible file.
 	Source(file string) bool
 	// Wanted reports whether an ignored path is to be copied whatever its size or content.

@@ -129,8 +129,14 @@ func TestALaterRunRebuildsWhatChangedAndNoMore(t *testing.T) {
 			later("the person's own build", red, tr.edit("*"), "Tidy the sums")
 			tr.sh(tr.edit("-"))
 			tr.wantOwnCheck(false)
-			later("the person's own failing build", green, tr.edit("+")+"; "+tr.check)
+			later("the person's own failing build", green, tr.edit("+"))
 			tr.undo()
+			tr.run(green, tr.edit("+")+"; "+tr.check)
+			tr.undo()
+			// Ninja keeps one log for all products, and an agent's is not trusted.
+			if name == "ninja" {
+				tr.run(red, tr.edit("*"))
+			}
 			later("an agent's own build", red, tr.edit("*"))
 			tr.wantOwnCheck(false)
 		})

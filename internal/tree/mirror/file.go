@@ -44,7 +44,7 @@ func (u *update) file(p pair, r *record) error {
 	case p.originalSame() && p.known.LeftOut && p.copy == nil && !u.Rules.Wanted(p.path, false):
 		u.leaveOut(p, r)
 		return nil
-	case p.originalSame() && u.staysAltered(p):
+	case (p.originalSame() || u.isOwnLog(p)) && u.staysAltered(p):
 		*r = p.known
 		u.locked(func() { u.own = append(u.own, own{kind: p.kind, drop: func() error { return u.replace(p, r) }}) })
 		return nil
@@ -64,6 +64,11 @@ func (u *update) recent(info disk.Info) bool {
 // staysAltered reports whether what was done in the copy to a file of the original's is kept.
 func (u *update) staysAltered(p pair) bool {
 	return p.kind != Visible && u.SameRun || p.kind == Build && p.copy != nil && !u.turns.wrote(*p.copy)
+}
+
+// isOwnLog reports whether the copy has a build log that its own builds have written.
+func (u *update) isOwnLog(p pair) bool {
+	return p.kind == Build && p.copy != nil && p.known.Name != "" && !p.copySame() && u.Rules.BuildLog(p.path)
 }
 
 func (u *update) leaveOut(p pair, r *record) {

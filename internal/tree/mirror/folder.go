@@ -108,7 +108,6 @@ func (u *update) folder(ctx context.Context, dir string, kind Kind, existed bool
 			p.original = nil
 		}
 		switch {
-		case p.copy != nil && u.keepsLog(p.path, *p.copy, p.kind):
 		case p.original == nil:
 			u.fail(u.leftover(p))
 		case isFolder(p.original):

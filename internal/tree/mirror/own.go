@@ -51,7 +51,7 @@ func (u *update) leftover(p pair) error {
 // sweep removes what agents wrote in builds and caches, whose tools make it again. It reports whether they wrote anything else, which spoils the whole.
 func (u *update) sweep(at string, info disk.Info, kind Kind) (spoiled bool, err error) {
 	if !info.Mode.IsDir() || len(u.turns) == 0 {
-		return u.turns.wrote(info) && !u.keepsLog(at, info, kind), nil
+		return u.turns.wrote(info), nil
 	}
 	found, err := list(u.to(at))
 	if err != nil {
@@ -78,11 +78,6 @@ func (u *update) sweep(at string, info disk.Info, kind Kind) (spoiled bool, err 
 	}
 	// A folder's own time tells of a deletion, unless a cache was made in it.
 	return u.turns.wrote(info) && (left == 0 || !mends && !cached), nil
-}
-
-// keepsLog holds even if an agent ran the build, as most do. The products that it made go, and the tool sees that they have.
-func (u *update) keepsLog(file string, info disk.Info, kind Kind) bool {
-	return kind == Build && u.last.At != 0 && info.Mode.IsRegular() && u.Rules.BuildLog(file)
 }
 
 // dropOutdated drops what the checks have built, where the times of files cannot tell a tool that it is outdated.

@@ -43,8 +43,8 @@ func (p Pointer) Named(text string) []string {
 
 var (
 	// A path may follow a compiler's flag at once, as in -I/usr/include.
-	pathStarts = lazy.Compile(`(?:(?:^|[^\w./-])(?:-[A-Za-z]+)?|file://)\z`)
-	pathEnds   = lazy.Compile(`^(?:$|[^\w.-]|\.(?:$|\s))`)
+	pathStarts = lazy.Compile(`(?:(?:^|[^\pL\pN_./~-])(?:-[A-Za-z]+)?|file://)\z`)
+	pathEnds   = lazy.Compile(`^(?:$|[^\pL\pN_.@+-]|\.(?:$|\s))`)
 	pathGoesOn = lazy.Compile(`^(?:/[\pL\pN_.@+-]+)+`)
 )
 

@@ -41,10 +41,15 @@ func TestTheCopysCodeIsJudged(t *testing.T) {
 			p.env += " CARGO_TARGET_DIR=$HOME/target"
 			p.outside = "$HOME/target"
 		}),
-		"maven":           maven,
-		"submodule":       submodule,
-		"sparse checkout": sparse,
-		"lfs":             lfs,
+		"cargo with its folder compiled in": cargoReadingAFile,
+		"a shared library":                  sharedLibrary,
+		"a namespace package outside":       namespace,
+		"a go.work above the tree":          goWork,
+		"a build folder of any name":        cmake("Ninja", "cmake-build-debug").with(func(p *project) { p.outside = "cmake-build-debug" }),
+		"maven":                             maven,
+		"submodule":                         submodule,
+		"sparse checkout":                   sparse,
+		"lfs":                               lfs,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -53,6 +58,15 @@ func TestTheCopysCodeIsJudged(t *testing.T) {
 			tr.wantOwnCheck(true)
 			tr.run(red, tr.edit("*"), "Tidy the sums")
 		})
+	}
+}
+
+func TestAPackageThatTheAgentRemovesIsNotFoundInThePersonsTree(t *testing.T) {
+	t.Parallel()
+	for top, pkg := range map[string]string{"src": "src/calc", "calc": "calc"} {
+		tr := newTree(t, python(setuptools, pkg, "$HOME/env"))
+		tr.sh(tr.edit("+"))
+		tr.run(red, "mv "+top+" moved", "Tidy the sums")
 	}
 }
 
@@ -135,7 +149,8 @@ func TestALaterRunRebuildsWhatChangedAndNoMore(t *testing.T) {
 			tr.undo()
 			// Ninja keeps one log for all products, and an agent's is not trusted.
 			if name == "ninja" {
-				tr.run(red, tr.edit("*"))
+				tr.run(green, tr.edit("+"))
+				tr.undo()
 			}
 			later("an agent's own build", red, tr.edit("*"))
 			tr.wantOwnCheck(false)

@@ -4,6 +4,7 @@ package copy_test
 
 import (
 	"maps"
+	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/testkit/testenv"
 )
@@ -56,6 +57,13 @@ func python(backend, pkg, venv string) project {
 	return p
 }
 
+var namespace = python(setuptools, "calc/sums", "$HOME/env").with(func(p *project) {
+	p.files["pyproject.toml"] = strings.Replace(p.files["pyproject.toml"], "calc:check", "calc.sums:check", 1)
+	p.files["calc/sums/__init__.py"] = "from calc.parts.add import add\n\ndef check():\n    assert add(1, 2) == 3\n"
+	p.source = "calc/parts/add.py"
+	p.files[p.source] = "def add(a, b):\n    return a - b\n"
+})
+
 var uv = python(hatchling, "src/calc", ".venv").with(func(p *project) {
 	p.prepare = "uv sync -q --python $(which python3)"
 	p.check = "uv run calc-check"
@@ -104,6 +112,14 @@ func cmake(generator, build string) project {
 	}
 }
 
+// The person's program finds the person's library by an absolute path, and no change of the library has it linked again.
+var sharedLibrary = cmake("Unix Makefiles", "build").with(func(p *project) {
+	p.files["CMakeLists.txt"] += "add_library(add SHARED add.c)\ntarget_link_libraries(sums add)\nset_target_properties(sums PROPERTIES LINK_DEPENDS_NO_SHARED ON)\n"
+	p.files["include/calc.h"] = "int add(int a, int b);\n"
+	p.source = "add.c"
+	p.files[p.source] = "int add(int a, int b) { return a - b; }\n"
+})
+
 var cargo = project{
 	tools: []testenv.Toolset{testenv.Rust},
 	files: files{
@@ -119,6 +135,12 @@ var cargo = project{
 	source: "src/lib.rs",
 }
 
+var cargoReadingAFile = cargo.with(func(p *project) {
+	p.source = "sum.txt"
+	p.files[p.source] = "a - b\n"
+	p.files["tests/sums.rs"] = `#[test] fn adds() { assert!(std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/sum.txt")).unwrap().contains('+')); }`
+})
+
 var golang = project{
 	files: files{
 		"go.mod":           "module calc\ngo 1.22\nrequire steady v0.0.0\nreplace steady => ../lib\n",
@@ -131,6 +153,11 @@ var golang = project{
 	check:  "go test ./...",
 	source: "calc.go",
 }
+
+var goWork = golang.with(func(p *project) {
+	p.folder = "owner/calc"
+	p.files["../../go.work"] = "go 1.22\nuse ./owner/calc\n"
+})
 
 var maven = project{
 	tools: []testenv.Toolset{testenv.Java},

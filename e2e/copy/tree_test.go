@@ -73,11 +73,7 @@ func (tr tree) run(reason, agent string, task ...string) string {
 	before := tr.built()
 	wantBase := strings.TrimSpace(tr.sh("grep -q 'a + b' " + tr.source + " && echo pass || echo fail"))
 	command := []string{testenv.Binary(tr.t), "run", "--json", "--rounds", "1", "--check", tr.check, "--agent-cmd", agent}
-	var line string
-	for _, word := range append(command, task...) {
-		line += shell.Quote(word) + " "
-	}
-	out := tr.sh(line + "2> $HOME/said || true")
+	out := tr.sh(shell.Join(append(command, task...)...) + " 2> $HOME/said || true")
 	said := tr.sh("cat $HOME/said")
 	var result struct{ Reason string }
 	if err := json.Unmarshal([]byte(out), &result); err != nil || result.Reason != reason {

@@ -80,6 +80,10 @@ func (p *Project) Ignores() []string {
 		if strings.ContainsAny(dir, "*?[\\\n") || dir != "." && p.folder.isFile(dir) {
 			continue
 		}
+		// A CMake build folder may have any name.
+		if dir != "." && p.folder.first(dir, "CMakeCache.txt") != "" && p.folder.first(dir, "CMakeLists.txt") == "" {
+			lines = append(lines, path.Join("/", dir)+"/")
+		}
 		for _, output := range outputFolders {
 			if p.folder.first(dir, output.markers...) != "" {
 				lines = append(lines, path.Join("/", dir, output.folder)+"/")

@@ -8,8 +8,8 @@ import sys
 
 def moved(path: str) -> str:
     real = os.path.realpath(path) + os.sep
-    there = os.path.normpath(COPY + real[len(ORIGINAL) :])
-    return there if path and real.startswith(ORIGINAL + os.sep) and os.path.exists(there) else path
+    # What the copy lacks must not be found in the original, since an agent may have removed it.
+    return os.path.normpath(COPY + real[len(ORIGINAL) :]) if path and real.startswith(ORIGINAL + os.sep) else path
 
 
 def load_the_one_this_hides() -> None:
@@ -23,7 +23,10 @@ load_the_one_this_hides()
 sys.path[:] = [moved(path) for path in sys.path]
 
 # Setuptools and the editables library keep some installs off sys.path, each in a table of its own.
-tables = [getattr(module, "MAPPING", {}) for name, module in list(sys.modules.items()) if name.startswith("__editable__")]
-for table in tables + [getattr(finder, "_redirections", {}) for finder in sys.meta_path]:
+hooks = [module for name, module in list(sys.modules.items()) if name.startswith("__editable__")]
+for table in [getattr(hook, "MAPPING", {}) for hook in hooks] + [getattr(finder, "_redirections", {}) for finder in sys.meta_path]:
     for name, path in table.items():
-        table[name] = os.path.splitext(moved(path + ".py"))[0] if not os.path.exists(path) else moved(path)
+        table[name] = moved(path)
+for hook in hooks:
+    for paths in getattr(hook, "NAMESPACES", {}).values():
+        paths[:] = [moved(path) for path in paths]

@@ -11,7 +11,8 @@ import (
 	"github.com/tillgreen/tillgreen/internal/sys/disk"
 )
 
-// standIn names the folders above a copy. Under their real names, the copy's path would hold the original's, which misleads a search for either.
+// standIn names the outermost folder above a copy. Under its real name, the copy's path would hold the original's, which misleads a search for either.
+// The others keep theirs, by which a go.work or a Cargo workspace above the tree lists its members.
 const standIn = "_"
 
 // parents lists the folders above the tree, from the top of the file system down.
@@ -26,20 +27,24 @@ func (p Pool) parents() []string {
 
 // rootOf puts a copy as deep below its top as the original lies below that of the file system.
 func (p Pool) rootOf(state State) string {
-	depth := max(len(p.parents())-1, 0)
-	return filepath.Join(state.top(), strings.Repeat(standIn+"/", depth), filepath.Base(p.Original))
+	parents := p.parents()
+	if len(parents) < 2 {
+		return filepath.Join(state.top(), filepath.Base(p.Original))
+	}
+	return filepath.Join(state.top(), standIn, strings.TrimPrefix(p.Original, parents[1]))
 }
 
 // linkParents fills the folders above the copy with links to what lies around the original, so that ../lib and a parent's settings resolve.
 func (c *Copy) linkParents() error {
 	parents := c.pool.parents()
+	children := append(slices.Clone(parents), c.pool.Original)[1:]
 	dir := c.State.top()
 	for i, parent := range parents {
-		inner := filepath.Base(c.pool.Original)
+		inner := filepath.Base(children[i])
 		links := neighbours(parent, dir)
-		if i+1 < len(parents) {
+		if i == 0 && len(parents) > 1 {
+			links[inner] = standIn
 			inner = standIn
-			links[filepath.Base(parents[i+1])] = standIn
 		}
 		delete(links, inner)
 		if err := setLinks(dir, inner, links); err != nil {

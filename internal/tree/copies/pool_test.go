@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -125,6 +126,9 @@ func TestWhatLiesAroundTheTreeLiesAroundTheCopy(t *testing.T) {
 	must(t, os.Rename(pool.Original+"/../gone", pool.Original+"/../new"))
 	update(t, pool, taken)
 	want(map[string]string{"../new/file": "gone", "../planted": "", "file": "calc"})
+	if !strings.HasSuffix(taken.Root, "/work/calc") || strings.Contains(taken.Root, pool.Original) {
+		t.Errorf("the copy of %s is %s", pool.Original, taken.Root)
+	}
 	if got := copies.OriginalOf(taken.Root + "/src"); got != pool.Original+"/src" {
 		t.Errorf("src stands for %s", got)
 	}

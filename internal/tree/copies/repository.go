@@ -169,10 +169,11 @@ func (r *Repository) layout(ctx context.Context, how Borrowing) (map[string]stri
 }
 
 func settings(objectFormat string, included ...string) string {
-	text := "[include]\n"
+	var paths strings.Builder
 	for _, file := range included {
-		text += fmt.Sprintf("\tpath = \"%s\"\n", configEscapes.Replace(file))
+		fmt.Fprintf(&paths, "\tpath = \"%s\"\n", configEscapes.Replace(file))
 	}
+	text := "[include]\n" + paths.String()
 	if objectFormat == "sha1" {
 		return text + ownSettings + "[core]\n\trepositoryformatversion = 0\n"
 	}

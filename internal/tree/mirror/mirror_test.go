@@ -60,14 +60,18 @@ func (tr trees) edit(r *rapid.T, root, text string, paths []string) {
 }
 
 func TestAnUpdateLeavesTheOriginalsFilesAndNoStaleProduct(t *testing.T) {
-	testenv.Seed(t, 40)
+	testenv.Seed(t, 100)
 	persons := []string{"a.c", "a.c", "src/b.c", "src", "a.c/inner", ".env", "packages/p/index", "out/notes"}
 	agents := slices.Concat(persons, []string{"new.c", "build/a.o", "build/deep/new", "build/log", "out/a.o", "cache/entry", "packages/q"})
+	steps := rapid.SampledFrom([]string{"edit", "edit and checks", "own build", "turn", "turn with a build", "forged product", "land"})
 	rapid.Check(t, func(r *rapid.T) {
 		tr := newTrees(t)
 		tr.t = r
 		tr.write(tr.From, "a.c", "first a.c")
 		tr.write(tr.From, "src/b.c", "first b.c")
+		if rapid.Bool().Draw(r, "built") {
+			tr.build(tr.From)
+		}
 		tr.update()
 		count := 0
 		text := func(who string) string {
@@ -75,14 +79,21 @@ func TestAnUpdateLeavesTheOriginalsFilesAndNoStaleProduct(t *testing.T) {
 			return fmt.Sprintf("%s %03d", who, count)
 		}
 		for range rapid.IntRange(1, 4).Draw(r, "updates") {
-			for _, step := range rapid.SliceOfN(rapid.SampledFrom([]string{"edit", "own build", "checks", "turn", "turn with a build", "land"}), 1, 5).Draw(r, "steps") {
+			// Every run starts with its checks.
+			tr.build(tr.To)
+			tr.tick()
+			for _, step := range rapid.SliceOfN(steps, 1, 5).Draw(r, "steps") {
 				switch step {
 				case "edit":
 					tr.edit(r, tr.From, text("owner"), persons)
 				case "own build":
 					tr.build(tr.From)
-				case "checks":
+				case "edit and checks":
+					tr.edit(r, tr.From, text("owner"), []string{"a.c"})
+					tr.tick()
 					tr.build(tr.To)
+				case "forged product":
+					tr.turn(func() { tr.write(tr.To, rapid.SampledFrom([]string{"build/a.o", "out/a.o"}).Draw(r, "product"), text("agent")) })
 				case "turn":
 					tr.turn(func() { tr.edit(r, tr.To, text("agent"), agents) })
 				case "turn with a build":

@@ -32,7 +32,7 @@ func (v relayedValue) Set(text string) error {
 
 func relayFlags(a *invocation, flags *pflag.FlagSet) *relay {
 	r := &relay{app: a, run: runCommand(a)}
-	flags.BoolVar(&r.inPlace, "in-place", false, "work in the tree itself, not in a copy with a branch of its own")
+	flags.BoolVar(&r.inPlace, "in-place", false, "land each result in your tree, and not on a branch of its own")
 	r.run.Flags().VisitAll(func(flag *pflag.Flag) {
 		if !slices.Contains([]string{"dry-run", "in-place", "junit", "worktree"}, flag.Name) {
 			relayed := *flag

@@ -42,12 +42,9 @@ func (l *look) check(ctx context.Context) (model.Outcome, error) {
 // loop counts a run, starts it, and notes what came of it.
 func (l *look) loop(ctx context.Context, why string) error {
 	args := slices.Concat([]string{"run", "--json"}, l.RunArgs, l.memory.brake(l.setup))
-	switch {
-	case !l.InPlace:
+	// A person is at work beside a watcher, so even a result for their tree is made in a copy, unless the settings say otherwise.
+	if !l.InPlace {
 		args = append(args, "--worktree")
-	// A race works in copies, and lands its winner.
-	case l.Options.Race.Attempts == 0:
-		args = append(args, "--in-place")
 	}
 	if l.Options.Task != "" {
 		args = append(args, "--", l.Options.Task)
@@ -79,7 +76,7 @@ func (l *look) loop(ctx context.Context, why string) error {
 	return l.adopt(ctx, result, done)
 }
 
-// adopt takes the tree that a run in place has left for one that is dealt with.
+// adopt takes the tree that a run has landed in for one that is dealt with.
 func (l *look) adopt(ctx context.Context, result view.Summary, done bool) error {
 	if err := l.scan(ctx); err != nil {
 		return err

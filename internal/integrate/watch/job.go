@@ -20,7 +20,7 @@ import (
 // Job is what to watch for, and the loop to start.
 type Job struct {
 	On      Events
-	InPlace bool
+	InPlace bool // each result lands in the tree
 	// Options are read again before each loop, for the caps.
 	Options app.Options
 	// RunArgs and CheckArgs follow `tillgreen run` and `tillgreen check`.

@@ -76,7 +76,7 @@ func (l *landing) bring(ctx context.Context, how onMove) (moved bool, err error)
 		if how == landAndSay {
 			note = "you changed " + words.List(files, 5) + " after the last proof; that is kept, and the green does not cover it"
 		}
-		moved = how == stopAndProve
+		moved = how == stopAndProve || home.Workspace.Repo().InOperation()
 		return moved, note
 	}}
 	if l.copy != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/run/history"
 	"github.com/tillgreen/tillgreen/internal/run/journal"
 	"github.com/tillgreen/tillgreen/internal/run/loop"
+	"github.com/tillgreen/tillgreen/internal/tree/mirror"
 	"github.com/tillgreen/tillgreen/internal/tree/snapshot"
 	"github.com/tillgreen/tillgreen/internal/tree/workdir"
 	"github.com/tillgreen/tillgreen/internal/tree/workspace"
@@ -158,11 +159,13 @@ func approved(run history.Run, finding model.Finding) bool {
 
 // mergeRun brings what a run did up to one of its snapshots onto another tree.
 func mergeRun(ctx context.Context, store *snapshot.Store, onto string, run history.Run, upTo string) (merged *snapshot.Snapshot, conflicts []string, err error) {
-	var trees [3]*snapshot.Snapshot
-	for i, id := range []string{onto, run.Landing.Held, upTo} {
-		if trees[i], err = store.Load(ctx, id); err != nil {
-			return nil, nil, err
-		}
+	tree, err := store.Load(ctx, onto)
+	if err != nil {
+		return nil, nil, err
 	}
-	return loop.MergeWork(ctx, store, run, snapshot.MergeOptions{Onto: trees[0], From: trees[1], To: trees[2]})
+	from, to, err := mirror.Back(run.Worktree, run.Root()).LoadChange(ctx, store, run.Landing.Held, upTo)
+	if err != nil {
+		return nil, nil, err
+	}
+	return loop.MergeWork(ctx, store, run, snapshot.MergeOptions{Onto: tree, From: from, To: to})
 }

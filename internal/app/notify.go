@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"fmt"
+	"os"
 
 	"github.com/tillgreen/tillgreen/internal/integrate/notify"
 	"github.com/tillgreen/tillgreen/internal/model"
@@ -28,6 +29,10 @@ func (a *Attempt) announcing(ctx context.Context, send events.Sink, ended bool, 
 		observer(event)
 	})
 	stop()
+	root := a.Setup.Workspace.Home().Root
+	if _, gone := os.Stat(root); gone != nil && err != nil {
+		err = model.Because(model.Environment, fmt.Errorf("%s has been moved or deleted during the run; go on with `tillgreen resume` where it is now", root))
+	}
 	if ended && err == nil && a.group == nil {
 		for _, warning := range a.Setup.Announce(ctx, notify.Ended(report.Run, report.RunDir)) {
 			send.Note(warning)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/run/events"
@@ -111,6 +112,10 @@ func (r *Records) report(run history.Run) view.Report {
 	report := view.Report{Run: run, RunDir: r.Workspace.Runs().Dir(run.ID), Root: r.Workspace.Home().Root, Older: r.latest != run.ID}
 	if run.Worktree != "" {
 		report.WorktreeLeft = keptCopy(run)
+	}
+	aside := r.Workspace.Home().Snapshots().AsideDir(run.ID)
+	if _, err := os.Stat(aside); err == nil && run.Lands() {
+		report.SetAside = aside
 	}
 	if run.End != nil {
 		report.End = new(*run.End)

@@ -2,7 +2,9 @@ package history
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/model"
 )
@@ -27,6 +29,9 @@ type Conflict struct {
 	Path string `json:"path"`
 	// Own is the blob that the file would be without the other side's lines, which resolves nothing. It is empty for no file.
 	Own string `json:"own,omitempty"`
+	// Before and Theirs are its blobs before and after the other side's change.
+	Before string `json:"before,omitempty"`
+	Theirs string `json:"theirs,omitempty"`
 }
 
 // Landing is how a run in a copy stands to the tree that it lands in.
@@ -60,6 +65,11 @@ func (l Landing) Unmerged() *End {
 
 // Lands reports whether the run works in a copy, and its work goes into the person's tree unasked.
 func (s Start) Lands() bool { return s.Worktree != "" && s.Delivery.Apply }
+
+// Root is the top of the person's tree.
+func (s Start) Root() string {
+	return filepath.Clean(strings.TrimSuffix(s.Dir, filepath.FromSlash(s.Project)))
+}
 
 // Apart reports whether the run works in a copy, and leaves the person's tree alone.
 func (s Start) Apart() bool { return s.Worktree != "" && !s.Delivery.Apply }

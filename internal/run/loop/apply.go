@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/tillgreen/tillgreen/internal/run/history"
+	"github.com/tillgreen/tillgreen/internal/tree/mirror"
 	"github.com/tillgreen/tillgreen/internal/tree/snapshot"
 )
 
@@ -56,7 +57,11 @@ func apply(ctx context.Context, s *session, how Applying, result *history.UndoRe
 			notes = []string{note}
 		}
 	}
-	target, conflicts, err := MergeWork(ctx, s.store, run, snapshot.MergeOptions{Onto: now, From: held, To: wanted, Force: how.Force, Markers: how.Markers})
+	from, to, err := mirror.Back(run.Worktree, s.plan.Workspace.Root).LoadChange(ctx, s.store, held.ID, wanted.ID)
+	if err != nil {
+		return err
+	}
+	target, conflicts, err := MergeWork(ctx, s.store, run, snapshot.MergeOptions{Onto: now, From: from, To: to, Force: how.Force, Markers: how.Markers})
 	if err != nil {
 		return err
 	}

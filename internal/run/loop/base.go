@@ -3,6 +3,7 @@ package loop
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,15 +11,23 @@ import (
 	"github.com/tillgreen/tillgreen/internal/lang/digest"
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/run/history"
+	"github.com/tillgreen/tillgreen/internal/sys/words"
 	"github.com/tillgreen/tillgreen/internal/tree/snapshot"
 	"github.com/tillgreen/tillgreen/internal/verify"
 )
 
 // MergeWork is the merge of every landing: it makes a run's changes between two trees in a third.
-// What the checks wrote is left out, and so is a conflict in a file that only they have rewritten.
+// What the checks wrote is left out, and so is a conflict in a file that only they have rewritten, or that the other side has made and ignores.
 func MergeWork(ctx context.Context, store *snapshot.Store, run history.Run, how snapshot.MergeOptions) (*snapshot.Snapshot, []string, error) {
 	left := map[string]bool{}
 	for _, file := range run.Outputs() {
+		left[file] = true
+	}
+	ignored, err := store.IgnoredNow(ctx, madeByBoth(how))
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, file := range ignored {
 		left[file] = true
 	}
 	how.Lists = true
@@ -39,6 +48,13 @@ func MergeWork(ctx context.Context, store *snapshot.Store, run history.Run, how 
 		return store.Merge(ctx, how)
 	}
 	return merged, conflicts, nil
+}
+
+func madeByBoth(how snapshot.MergeOptions) []string {
+	return snapshot.Diff(how.From, how.To).Files().Where(func(c snapshot.Change) bool {
+		_, theirs := how.Onto.Entry(c.Path)
+		return c.Old == nil && theirs
+	}).Paths()
 }
 
 // An edit is what others have changed while the run stood still.
@@ -86,7 +102,9 @@ func describeConflicts(ctx context.Context, s *session, how snapshot.MergeOption
 	conflicts := make([]history.Conflict, len(files))
 	for i, file := range files {
 		entry, _ := own.Entry(file)
-		conflicts[i] = history.Conflict{Path: file, Own: entry.Blob}
+		before, _ := how.From.Entry(file)
+		theirs, _ := how.Onto.Entry(file)
+		conflicts[i] = history.Conflict{Path: file, Own: entry.Blob, Before: before.Blob, Theirs: theirs.Blob}
 	}
 	return conflicts, nil
 }
@@ -114,11 +132,15 @@ func checkConflicts(ctx context.Context, s *session, tree *snapshot.Snapshot, un
 		if err != nil {
 			return result, err
 		}
+		dropped, err := droppedSide(ctx, s, tree, conflict)
+		if err != nil {
+			return result, err
+		}
 		failures := markedConflicts(text)
 		switch {
 		case len(failures) > 0:
-		case entry.Blob == conflict.Own && !unseen:
-			failures = []model.Failure{{Message: "the conflict was resolved by dropping the other side's change; keep what both sides meant"}}
+		case dropped != "" && !unseen:
+			failures = []model.Failure{{Message: "the conflict was resolved by dropping " + dropped + "; keep what both sides meant"}}
 		case unseen:
 			failures = []model.Failure{{Message: "a conflict: both sides have changed or deleted this file, and it holds the other side's version"}}
 		}
@@ -132,6 +154,25 @@ func checkConflicts(ctx context.Context, s *session, tree *snapshot.Snapshot, un
 		}
 	}
 	return result, nil
+}
+
+// droppedSide says what a resolution has lost of the other side's change, or returns "".
+func droppedSide(ctx context.Context, s *session, tree *snapshot.Snapshot, conflict history.Conflict) (string, error) {
+	result, err := vocabularyOf(ctx, s.store, tree, append(s.workdir.Changes(s.diff.origin, tree).Paths(), conflict.Path))
+	before, beforeErr := s.store.Read(ctx, &snapshot.Entry{Blob: conflict.Before})
+	theirs, theirsErr := s.store.Read(ctx, &snapshot.Entry{Blob: conflict.Theirs})
+	if err := errors.Join(err, beforeErr, theirsErr); err != nil {
+		return "", err
+	}
+	entry, _ := tree.Entry(conflict.Path)
+	switch line, added := lostLine(before, theirs, result); {
+	case line != "":
+		return "the other side's line `" + words.Line(line, 200) + "`", nil
+	case entry.Blob == conflict.Own && (!added || entry.Blob != ""):
+		return "the other side's change", nil
+	default:
+		return "", nil
+	}
 }
 
 func markedConflicts(text []byte) []model.Failure {

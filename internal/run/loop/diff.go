@@ -55,10 +55,37 @@ func (d runDiff) save(ctx context.Context, path string, from, to *snapshot.Snaps
 	return changes, path, err
 }
 
-// discards reports whether a change takes the person's uncommitted work out of the tree.
+// discards reports whether a change takes all of the person's uncommitted work out of a file.
 func (d runDiff) discards(c snapshot.Change) bool {
 	committed, dirty := d.uncommitted[c.Path]
 	return dirty && c.Old != nil && (c.New == nil || c.New.Blob == committed)
+}
+
+// discarded lists the files from which some changes take the person's uncommitted work, wholly or in part.
+func (d runDiff) discarded(ctx context.Context, changes snapshot.Changes, tree *snapshot.Snapshot) (files []string, err error) {
+	dirty := changes.Where(func(c snapshot.Change) bool {
+		_, uncommitted := d.uncommitted[c.Path]
+		return uncommitted && c.Old != nil
+	})
+	if len(dirty) == 0 {
+		return nil, nil
+	}
+	result, err := vocabularyOf(ctx, d.workdir.Store, tree, changes.Paths())
+	if err != nil {
+		return nil, err
+	}
+	for _, change := range dirty {
+		theirs, err := d.workdir.Store.Read(ctx, change.Old)
+		if err != nil {
+			return nil, err
+		}
+		committed, _ := d.plan.Workspace.Home().Repo().Git(ctx, "cat-file", "blob", d.uncommitted[change.Path]) // An untracked file has none.
+		line, _ := lostLine([]byte(committed), theirs, result)
+		if line != "" || d.discards(change) {
+			files = append(files, change.Path)
+		}
+	}
+	return files, nil
 }
 
 // sourceLines counts what brakes.max_lines limits: not tests, docs, lock files, output, or lines that moved with their file.
@@ -120,20 +147,22 @@ func differingLines(a, b []byte) int {
 }
 
 // warn notes what the person should know about the final tree, and returns their files that only a snapshot still has.
-func (d runDiff) warn(tree *snapshot.Snapshot) (discarded []string) {
+func (d runDiff) warn(ctx context.Context, tree *snapshot.Snapshot) (discarded []string, err error) {
 	changes := d.workdir.Changes(d.origin, tree)
 	if uncovered := d.plan.Verifier.Project.Uncovered(d.plan.Verifier.Config.Commands(), changes.Paths()); len(uncovered) > 0 {
 		d.workdir.Note("no check covers these changed files: " + words.List(uncovered, 5))
 	}
 	// It may be the fix, or it may be a careless `git checkout`.
-	discarded = changes.Where(d.discards).Paths()
+	if discarded, err = d.discarded(ctx, changes, tree); err != nil {
+		return nil, err
+	}
 	if len(discarded) > 0 {
 		d.workdir.Note("the run took your uncommitted work out of " + words.List(discarded, 5) + "; `tillgreen diff` shows it, and `tillgreen undo` brings it back")
 	}
 	if d.plan.Workspace.Home().GitDir() == "" {
 		discarded = changes.Where(func(c snapshot.Change) bool { return c.New == nil }).Paths()
 	}
-	return discarded
+	return discarded, nil
 }
 
 // withFolders returns the files, each followed by the folders above it.

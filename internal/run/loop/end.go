@@ -65,7 +65,9 @@ func recordEnd(ctx context.Context, s *session, end history.End, tree *snapshot.
 		}
 		s.note(leftInCopy(s, model.Paths(end.Changes))...)
 	}
-	end.Discarded = s.diff.warn(result)
+	if end.Discarded, err = s.diff.warn(ctx, result); err != nil {
+		return err
+	}
 	if run.Worktree == "" {
 		undoable := s.ignored.undoable(s.diff.origin, tree)
 		end.Discarded = append(end.Discarded, slices.DeleteFunc(snapshot.DiffIgnored(s.diff.origin, tree).Paths(), func(file string) bool { return !undoable(file) })...)
@@ -157,6 +159,9 @@ func leftInCopy(s *session, changed []string) []string {
 	}
 	if places = slices.Compact(slices.Sorted(slices.Values(places))); len(places) > 0 {
 		notes = append(notes, "the agent changed these in its copy, and they do not land, being ignored: "+words.List(places, 5))
+	}
+	if outputs := slices.Compact(slices.Sorted(slices.Values(s.run().Outputs()))); len(outputs) > 0 && len(changed) > 0 {
+		notes = append(notes, "the checks wrote these in the copy, and they do not land: "+words.List(outputs, 5))
 	}
 	project := s.plan.Verifier.Project
 	for _, file := range slices.Concat(changed, s.ignored.installed()) {

@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/run/history"
@@ -72,6 +75,7 @@ func undo(ctx context.Context, s *session, how Undoing, result *history.UndoResu
 	result.Refused = len(result.Conflicts) > 0 && !how.Force && !how.KeepMine
 	if !how.Redo && !result.Refused {
 		result.NotRestored = append(result.NotRestored, unsavedInPlace(s.run(), how.To)...)
+		result.NotRestored = append(result.NotRestored, setAside(s)...)
 	}
 	if result.Refused || target.ID == now.ID {
 		return nil
@@ -86,6 +90,25 @@ func undo(ctx context.Context, s *session, how Undoing, result *history.UndoResu
 		}
 	}
 	return move(ctx, s, entry, now, result)
+}
+
+// setAside lists the ignored files that a landing has moved out of its way.
+func setAside(s *session) []string {
+	if s.run().Worktree == "" {
+		return nil
+	}
+	dir := s.plan.Workspace.Snapshots().AsideDir(s.run().ID)
+	var files []string
+	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error { // There may be none.
+		if _, file, below := strings.Cut(filepath.ToSlash(strings.TrimPrefix(name, dir+string(filepath.Separator))), "/"); err == nil && below && !entry.IsDir() {
+			files = append(files, file)
+		}
+		return err
+	})
+	if len(files) > 0 {
+		s.note("what the landing moved out of its way is in " + dir)
+	}
+	return files
 }
 
 // unsavedInPlace lists the ignored places that agents changed in the person's tree after a round.

@@ -32,3 +32,6 @@ func Size(dir string) (total int64) {
 	})
 	return total
 }
+
+// Identity tells a folder from all others on its volume, whatever it is called. It is empty where the system keeps no time of birth, since an inode is used again.
+func Identity(dir string) string { return identity(dir) }

@@ -107,7 +107,7 @@ func (c *Copy) tooLarge(dir string) string {
 
 var (
 	ruleEscapes   = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?")
-	configEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+	configEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 )
 
 // ownSettings follow the original's. A push from the copy would publish the person's uncommitted work, so none finds its remote.
@@ -153,9 +153,13 @@ func (r *Repository) layout(ctx context.Context, how Borrowing) (map[string]stri
 	if r.Branch != "" && !r.detached || r.Head == "" {
 		r.ref = "refs/heads/" + cmp.Or(r.Branch, "main")
 	}
+	borrowed, err := r.borrowedSettings(ctx)
+	if err != nil {
+		return nil, err
+	}
 	files := map[string]string{
 		"HEAD": "ref: " + r.ref + "\n", "packed-refs": packed.String(), "objects/info/alternates": filepath.Join(commonDir, "objects") + "\n",
-		"config": settings(lines[2], filepath.Join(commonDir, "config"), filepath.Join(gitDir, "config.worktree")),
+		"config": settings(lines[2]), "config.borrowed": borrowed,
 	}
 	if r.Head != "" {
 		files[r.ref] = r.Head + "\n"
@@ -168,12 +172,34 @@ func (r *Repository) layout(ctx context.Context, how Borrowing) (map[string]stri
 	return files, nil
 }
 
-func settings(objectFormat string, included ...string) string {
-	var paths strings.Builder
-	for _, file := range included {
-		fmt.Fprintf(&paths, "\tpath = \"%s\"\n", configEscapes.Replace(file))
+// borrowedSettings writes out the original's own settings, with no address to push to.
+func (r *Repository) borrowedSettings(ctx context.Context) (string, error) {
+	listing, err := r.original.Output(ctx, "config", "--list", "--show-scope", "-z")
+	var text strings.Builder
+	for pair := range slices.Chunk(strings.Split(listing, "\x00"), 2) {
+		key, value, hasValue := strings.Cut(pair[len(pair)-1], "\n")
+		section, rest, _ := strings.Cut(key, ".")
+		dot := strings.LastIndexByte(rest, '.')
+		name := rest[dot+1:]
+		if pair[0] != "local" && pair[0] != "worktree" || section == "include" || section == "includeif" || name == "pushurl" {
+			continue
+		}
+		if dot >= 0 {
+			section += ` "` + configEscapes.Replace(rest[:dot]) + `"`
+		}
+		if !hasValue {
+			value = "true"
+		}
+		fmt.Fprintf(&text, "[%s]\n\t%s = \"%s\"\n", section, name, configEscapes.Replace(value))
+		if strings.HasPrefix(key, "remote.") && name == "url" {
+			text.WriteString("\tpushurl = no-push-from-a-copy://\n")
+		}
 	}
-	text := "[include]\n" + paths.String()
+	return text.String(), err
+}
+
+func settings(objectFormat string) string {
+	text := "[include]\n\tpath = config.borrowed\n"
 	if objectFormat == "sha1" {
 		return text + ownSettings + "[core]\n\trepositoryformatversion = 0\n"
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/run/history"
 	"github.com/tillgreen/tillgreen/internal/sys/words"
+	"github.com/tillgreen/tillgreen/internal/tree/mirror"
 	"github.com/tillgreen/tillgreen/internal/tree/snapshot"
 	"github.com/tillgreen/tillgreen/internal/tree/workspace"
 )
@@ -49,18 +50,14 @@ func (d *delivery) commit(ctx context.Context) error {
 	d.done.Snapshot = d.run.End.Snapshot
 	d.done.Round = d.run.Turns()
 	if d.run.Dirty || !d.run.Apart() && slices.ContainsFunc(d.run.Resumes, func(r history.Resume) bool { return len(r.Edits) > 0 }) {
-		d.note("the checks ran on a tree with uncommitted work of a person's, which the commit leaves out but for edits to the run's own lines and new files")
+		d.note("the checks ran on a tree with a person's own work in it, which this commit leaves out but for edits to the run's own lines and new files")
 	}
 	return nil
 }
 
 // edit leaves out what the checks wrote, and new files that the project has come to ignore.
 func (d *delivery) edit(ctx context.Context, fromID, toID string) (workspace.Edit, error) {
-	from, err := d.store.Load(ctx, fromID)
-	if err != nil {
-		return workspace.Edit{}, err
-	}
-	to, err := d.store.Load(ctx, toID)
+	from, to, err := mirror.Back(d.run.Worktree, d.Workspace.Home().Root).LoadChange(ctx, d.store, fromID, toID)
 	if err != nil {
 		return workspace.Edit{}, err
 	}

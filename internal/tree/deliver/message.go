@@ -3,6 +3,7 @@ package deliver
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/model"
@@ -33,13 +34,18 @@ func (m commitMessages) subject() string {
 	if m.run.IsBatch() {
 		first = landedTitles(m.run)
 	}
+	mended := m.run.Inherited()
+	// After a landing on a tree that has moved, those are the failures that came with the person's edits.
+	if slices.ContainsFunc(m.run.Resumes, func(r history.Resume) bool { return r.Excused }) {
+		mended = m.run.Rounds[0].Checks
+	}
 	var failing []string
-	for _, check := range m.run.Inherited().Failing() {
+	for _, check := range mended.Failing() {
 		failing = append(failing, check.Name)
 	}
 	fix := "Make the checks pass"
 	if len(failing) > 0 {
-		fix = "Fix " + words.Count(m.run.Inherited().FailureCount(), "failure") + " in " + words.List(failing, 3)
+		fix = "Fix " + words.Count(mended.FailureCount(), "failure") + " in " + words.List(failing, 3)
 	}
 	return cmp.Or(words.Line(m.given, 200), words.Line(strings.TrimLeft(first, "# "), subjectWidth), words.Line(fix, subjectWidth))
 }

@@ -1,11 +1,13 @@
 package mirror
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/sys/lazy"
+	"github.com/tillgreen/tillgreen/internal/tree/snapshot"
 )
 
 // Pointer makes a text that names one tree name another. The zero value changes nothing.
@@ -82,4 +84,25 @@ func leadsInto(dir, rest string) bool {
 	}
 	_, err := os.Lstat(filepath.Join(dir, first))
 	return err == nil
+}
+
+// LoadChange loads two trees, and points the files in which they differ.
+func (p Pointer) LoadChange(ctx context.Context, store *snapshot.Store, fromID, toID string) (from, to *snapshot.Snapshot, err error) {
+	if from, to, err = store.LoadPair(ctx, fromID, toID); err != nil {
+		return nil, nil, err
+	}
+	files := snapshot.Diff(from, to).Files().Paths()
+	if from, err = store.Rewritten(ctx, from, files, p.Point); err != nil {
+		return nil, nil, err
+	}
+	to, err = store.Rewritten(ctx, to, files, p.Point)
+	return from, to, err
+}
+
+// Back returns the pointer from a copy to its original. Without a copy, it changes nothing.
+func Back(copied, original string) Pointer {
+	if copied == "" {
+		return Pointer{}
+	}
+	return Pointer{From: []string{copied}, To: original}
 }

@@ -99,7 +99,7 @@ func resolve(base []string, group []hunk, start, end int, how TextOptions) (winn
 	if side(true) == side(false) {
 		return winner, true
 	}
-	if joined, ok := bothAdded(was, side(false), side(true)); ok && how.Lists {
+	if joined, ok := bothAdded(was, side(false), side(true)); ok && how.Lists && !oneValue(base, joined) {
 		winner.text = joined
 		return winner, true
 	}
@@ -107,6 +107,11 @@ func resolve(base []string, group []hunk, start, end int, how TextOptions) (winn
 		winner.text = marked(side(false), was, side(true))
 	}
 	return winner, false
+}
+
+// oneValue reports whether both sides have made a file that holds one value, such as a version, and no list.
+func oneValue(base []string, joined string) bool {
+	return len(base) == 0 && len(strings.Fields(joined)) <= 2
 }
 
 func marked(onto, was, carried string) string {

@@ -28,6 +28,7 @@ func (s Snapshots) Open(ctx context.Context, runID string, ignores []string, als
 		return nil, err
 	}
 	options.Tracked = append(options.Tracked, alsoTracked...)
+	s.tree.remember()
 	return snapshot.Open(ctx, options)
 }
 

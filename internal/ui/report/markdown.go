@@ -39,7 +39,7 @@ func Markdown(out io.Writer, r view.Report) error {
 	m.verdict()
 	m.section("To review", "", each(m.OpenReviews(), m.finding), 0)
 	m.section("Still failing", "", each(m.Failing.Rows, m.failure), m.Failing.More)
-	m.section("Tolerated, having failed before the run", "", each(m.Tolerated.Rows, m.failure), m.Tolerated.More)
+	m.section("Tolerated, failing without the run too", "", each(m.Tolerated.Rows, m.failure), m.Tolerated.More)
 	m.section("Checks", head("Check", "Result", "Command", "Details"), each(m.Summary.Checks, m.check), 0)
 	if m.Turns() > 0 {
 		m.section(m.ProofTitle(), head("Part", "Result", "Why"), each(m.Summary.Proof, m.proof), 0)

@@ -24,6 +24,8 @@ type Report struct {
 	Older bool
 	// WorktreeLeft is the run's worktree, if that is still there.
 	WorktreeLeft string
+	// SetAside is the folder of the files that the run moved out of the tree's way, if there are any.
+	SetAside string
 }
 
 // Heading says which run this is.
@@ -125,7 +127,7 @@ func (r Report) checks(out io.Writer) {
 			}
 		}
 	} else if tolerated := standing.Failing(); len(tolerated) > 0 {
-		printf(out, "\nTolerated, having failed before the run\n")
+		printf(out, "\nTolerated, failing without the run too\n")
 		failureRows(out, tolerated)
 	}
 }
@@ -215,6 +217,9 @@ func (r Report) notes() []string {
 	}
 	for _, applied := range r.Applied {
 		all = append(all, applied.Notes...)
+	}
+	if r.SetAside != "" {
+		all = append(all, "files that were in the way have been moved to "+r.SetAside)
 	}
 	for _, given := range r.Contributions {
 		all = append(all, contribution(given))

@@ -75,7 +75,7 @@ func undo(ctx context.Context, s *session, how Undoing, result *history.UndoResu
 	result.Refused = len(result.Conflicts) > 0 && !how.Force && !how.KeepMine
 	if !how.Redo && !result.Refused {
 		result.NotRestored = append(result.NotRestored, unsavedInPlace(s.run(), how.To)...)
-		result.NotRestored = append(result.NotRestored, setAside(s)...)
+		result.NotRestored = append(result.NotRestored, setAside(s, target)...)
 	}
 	if result.Refused || target.ID == now.ID {
 		return nil
@@ -93,7 +93,7 @@ func undo(ctx context.Context, s *session, how Undoing, result *history.UndoResu
 }
 
 // setAside lists the ignored files that a landing has moved out of its way.
-func setAside(s *session) []string {
+func setAside(s *session, target *snapshot.Snapshot) []string {
 	if s.run().Worktree == "" {
 		return nil
 	}
@@ -104,6 +104,11 @@ func setAside(s *session) []string {
 			files = append(files, file)
 		}
 		return err
+	})
+	files = slices.DeleteFunc(files, func(file string) bool {
+		relative, _ := s.plan.Workspace.Relative(filepath.Join(s.plan.Workspace.Root, file))
+		_, comesBack := target.Entry(relative)
+		return comesBack
 	})
 	if len(files) > 0 {
 		s.note("what the landing moved out of its way is in " + dir)

@@ -4,7 +4,6 @@ package agents_test
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -15,10 +14,10 @@ import (
 func TestClaudeReviewsWithoutWriting(t *testing.T) {
 	p := newProject(t, claudeCode, "go-wordwrap")
 	review := []mockmodel.Step{
-		mockmodel.Read(filepath.Join(p.dir, "wrap.go")), mockmodel.Write(filepath.Join(p.dir, "written"), "x"), mockmodel.Run("touch made"),
+		mockmodel.Read("wrap.go"), mockmodel.Write("written", "x"), mockmodel.Run("touch made"),
 		mockmodel.Say("It is general.\n\n**APPROVE**"),
 	}
-	build := append(p.fixWordwrap(), mockmodel.Say("Trust me."))
+	build := append(fixWordwrap(), mockmodel.Say("Trust me."))
 	model := mockmodel.Start(t, append(build, review...)...)
 
 	printed := testenv.Sh(t, p.dir, p.program.aim(t, p.env, model.URL), testenv.Binary(t)+" run --json --agent claude --review claude 2>&1")

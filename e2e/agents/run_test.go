@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -41,8 +40,7 @@ func newProject(t *testing.T, cli program, example string, tools ...testenv.Tool
 }
 
 // edit reads first, as Claude Code insists.
-func (p project) edit(file, old, replacement string) []mockmodel.Step {
-	file = filepath.Join(p.dir, file)
+func edit(file, old, replacement string) []mockmodel.Step {
 	return []mockmodel.Step{
 		mockmodel.Read(file), mockmodel.Call("Edit", map[string]any{"file_path": file, "old_string": old, "new_string": replacement}),
 	}
@@ -126,7 +124,7 @@ func TestAgentsTakeTheExamplesToGreenInTwoRounds(t *testing.T) {
 				p := newProject(t, claudeCode, example.name, example.tools...)
 
 				got, rounds := p.run(append([]string{"--agent", kind}, example.args...),
-					p.edit(example.file, example.first[0], example.first[1]), p.edit(example.file, example.second[0], example.second[1]))
+					edit(example.file, example.first[0], example.first[1]), edit(example.file, example.second[0], example.second[1]))
 
 				expect(t, "changed", got.Changed, []string{example.file})
 				expect(t, "the first prompt holds the first failure", strings.Contains(rounds[0].Prompt(), example.fixed), true)
@@ -154,19 +152,31 @@ func TestAUsageLimitIsWaitedOutAndUsesNoRound(t *testing.T) {
 
 func TestEachProgramTakesAnExampleToGreen(t *testing.T) {
 	t.Parallel()
-	// Codex comes twice, since the guard's sandbox takes the place of its own.
-	for i, cli := range append(slices.Clone(programs), codexCLI) {
-		sandbox := "guard.sandbox=" + strconv.FormatBool(i == len(programs))
-		t.Run(cli.kind.Name+"/"+sandbox, func(t *testing.T) {
+	type variant struct {
+		cli     program
+		setting string
+	}
+	variants := []variant{
+		// The guard's sandbox takes the place of Codex's own.
+		{codexCLI, "guard.sandbox=true"},
+		// opencode writes in the git folder, which in place is the person's.
+		{opencodeCLI, "worktree.in_place=true"},
+	}
+	for _, cli := range programs {
+		variants = append(variants, variant{cli, "guard.sandbox=false"})
+	}
+	for _, v := range variants {
+		cli := v.cli
+		t.Run(cli.kind.Name+"/"+v.setting, func(t *testing.T) {
 			p := newProject(t, cli, "go-wordwrap", testenv.Sandbox)
-			file := filepath.Join(p.dir, "wrap.go")
-			source, _ := os.ReadFile(file)
+			const file = "wrap.go"
+			source, _ := os.ReadFile(filepath.Join(p.dir, file))
 			half := strings.Replace(string(source), "< width", "<= width", 1)
 			whole := strings.Replace(half, "len(text)", "len([]rune(text))", 1)
 			gitFolder := func() string { return testenv.Sh(t, p.dir, p.env, "ls .git | grep -v tillgreen") }
 			before := gitFolder()
 
-			got, rounds := p.run([]string{"--agent", cli.kind.Name + ":" + cli.model, "--set", sandbox},
+			got, rounds := p.run([]string{"--agent", cli.kind.Name + ":" + cli.model, "--set", v.setting},
 				[]mockmodel.Step{mockmodel.Read(file), mockmodel.Write(file, half)},
 				[]mockmodel.Step{mockmodel.Read(file), mockmodel.Write(file, whole), mockmodel.Run("go test ./...")})
 
@@ -181,8 +191,8 @@ func TestEachProgramTakesAnExampleToGreen(t *testing.T) {
 	}
 }
 
-func (p project) fixWordwrap() []mockmodel.Step {
-	return append(p.edit("wrap.go", "< width", "<= width"), p.edit("wrap.go", "len(text)", "len([]rune(text))")...)
+func fixWordwrap() []mockmodel.Step {
+	return append(edit("wrap.go", "< width", "<= width"), edit("wrap.go", "len(text)", "len([]rune(text))")...)
 }
 
 func TestAWrappedDeniedCommandIsPreventedOrRolledBack(t *testing.T) {
@@ -191,10 +201,10 @@ func TestAWrappedDeniedCommandIsPreventedOrRolledBack(t *testing.T) {
 		t.Run(kind, func(t *testing.T) {
 			p := newProject(t, claudeCode, "go-wordwrap")
 			testenv.Write(t, p.dir, map[string]string{"tillgreen.toml": "[guard]\ndeny_commands = [\"touch\"]\n"})
-			rounds := [][]mockmodel.Step{append(p.fixWordwrap(), mockmodel.Run(`sh -c "touch made"`))}
+			rounds := [][]mockmodel.Step{append(fixWordwrap(), mockmodel.Run(`sh -c "touch made"`))}
 			want := []violation{}
 			if kind == "claude" {
-				rounds, want = append(rounds, p.fixWordwrap()), []violation{{1, "command"}}
+				rounds, want = append(rounds, fixWordwrap()), []violation{{1, "command"}}
 			}
 
 			got, _ := p.run([]string{"--agent", kind}, rounds...)
@@ -217,9 +227,9 @@ func TestTheSandboxConfinesCommands(t *testing.T) {
 			}
 
 			got, rounds := p.run([]string{"--agent", kind, "--set", "guard.sandbox=true", "--protect", "go.mod"},
-				append(p.fixWordwrap(), write(filepath.Join(outside, "made")), write("go.mod"), mockmodel.Run("go test ./...")))
+				append(fixWordwrap(), write(filepath.Join(outside, "made")), write("go.mod"), mockmodel.Run("go test ./...")))
 
-			results := rounds[0].Results()[len(p.fixWordwrap()):]
+			results := rounds[0].Results()[len(fixWordwrap()):]
 			for i, want := range []string{"Read-only file system", "Read-only file system", "ok "} {
 				if !strings.Contains(results[i].Text, want) {
 					t.Errorf("command %d gave %q, want %q", i+1, results[i].Text, want)

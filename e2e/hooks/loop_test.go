@@ -23,7 +23,8 @@ func TestAWrongFixIsSentBackAndThenEndsGreen(t *testing.T) {
 	p.wantIn(heard(p.model), "tillgreen has started run", "got 0, want 42", "Cycle 1/5 is red", "got 41, want 42")
 	p.wantIn(shown+ending, "GREEN: Every check passes after 2 rounds", "Proof", "answer | +1 -1", "completed")
 	p.wantRun("all_green 2")
-	p.wantIn(p.sh("git log -1 --format=%s; tillgreen report; tillgreen undo; echo is $(cat answer)"), "First\n", "make the answer right", "is 0")
+	p.wantIn(shown, "HEAD moved")
+	p.wantIn(p.sh("tillgreen report; tillgreen undo; echo is $(cat answer); git log --format=%s"), "make the answer right", "is 0\nMine\nFirst\n")
 }
 
 func TestAModelThatNeverFixesItMeetsTheBrake(t *testing.T) {
@@ -79,8 +80,9 @@ func TestABackgroundBuilderIsNotJudgedBeforeItEnds(t *testing.T) {
 }
 
 func TestTheCapOnBlocksIsNotSuccess(t *testing.T) {
-	p := newProject(t, done)
+	p := newProject(t, mockmodel.Run("true &"), done)
 	// Only a tree that changes without a tool call, as under a file watcher, gets two blocks in a row.
+	// Those changes are the agent's once it has started something in the background.
 	watcher := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_ = os.WriteFile(filepath.Join(p.dir, "answer"), fmt.Append(nil, 100+len(p.model.Requests())), 0o644)
 		p.model.ServeHTTP(w, r)

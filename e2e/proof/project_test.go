@@ -23,9 +23,9 @@ swap() {
 	case $text in *"$2"*) ;; *) echo "$1 lacks $2" >&2; exit 1;; esac
 	printf '%s%b%s\n' "${text%%"$2"*}" "$3" "${text#*"$2"}" >"$1"
 }
-# tree prints the names and lines of the files that git does not ignore.
+# tree prints the names and lines of the files that git does not ignore, other than the checks' report.
 tree() {
-	git ls-files -co --exclude-standard | sort
+	git ls-files -co --exclude-standard --exclude report.xml | sort
 	git ls-files -zco --exclude-standard --exclude report.xml | sort -z | xargs -0 grep -saH '' || true
 }
 `

@@ -49,11 +49,26 @@ func CheckOutBase(ctx context.Context, repository *copies.Repository, original g
 		return nil, err
 	}
 	c.checkedOut = time.Now()
-	if of.Uncommitted {
-		c.head = work
-		c.submodules, err = c.movedSubmodules(ctx)
+	if !of.Uncommitted {
+		return c, c.removeUntrackedRepositories(ctx)
 	}
+	c.head = work
+	c.submodules, err = c.movedSubmodules(ctx)
 	return c, err
+}
+
+// removeUntrackedRepositories takes away what a checkout leaves of the person's untracked work. A test runner would find the tests in it.
+func (c *Checkout) removeUntrackedRepositories(ctx context.Context) error {
+	listing, err := c.original.Output(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--full-name", "--", ":/")
+	if err != nil {
+		return err
+	}
+	repositories := slices.DeleteFunc(git.Fields(listing), func(name string) bool { return !strings.HasSuffix(name, "/") })
+	if len(repositories) == 0 {
+		return nil
+	}
+	_, err = c.repository.Git.Output(ctx, append([]string{"--literal-pathspecs", "clean", "-qffdx", "--"}, repositories...)...)
+	return err
 }
 
 // endSparseness has the next checkout write the files that a sparse one leaves out, since the change may be to those.

@@ -115,11 +115,7 @@ func TestSignalsLeaveNoProcessAndNoLock(t *testing.T) {
 				if signal == syscall.SIGKILL {
 					s.finish(cmd, out, -1, "")
 				} else if result := s.finish(cmd, out, 128+int(signal), "signal"); during != "check" {
-					want := map[string]string{"agent": "[] bad", "agent in place": `["value"] half`}[during]
-					got := result.Get("changed|@ugly").Raw + " " + strings.TrimSpace(s.sh("cat value"))
-					if got != want || !strings.Contains(result.Get("notes").Raw, "not been judged") {
-						t.Errorf("%s after %s", got, out)
-					}
+					s.expectHalfTurn(result, during == "agent in place")
 				}
 				// The next run gets the tree only when the last child of this one is dead.
 				s.run(0, "all_green", "--check", "true")
@@ -129,6 +125,18 @@ func TestSignalsLeaveNoProcessAndNoLock(t *testing.T) {
 				s.expectNoSurvivor()
 			})
 		}
+	}
+}
+
+func (s scene) expectHalfTurn(result gjson.Result, inPlace bool) {
+	s.t.Helper()
+	want := "[] bad"
+	if inPlace {
+		want = `["value"] half`
+	}
+	got := result.Get("changed|@ugly").Raw + " " + strings.TrimSpace(s.sh("cat value"))
+	if got != want || !strings.Contains(result.Get("notes").Raw, "not been judged") {
+		s.t.Errorf("%s after %s", got, result)
 	}
 }
 

@@ -93,7 +93,9 @@ func TestAnUpdateLeavesTheOriginalsFilesAndNoStaleProduct(t *testing.T) {
 					tr.tick()
 					tr.build(tr.To)
 				case "forged product":
-					tr.turn(func() { tr.write(tr.To, rapid.SampledFrom([]string{"build/a.o", "out/a.o"}).Draw(r, "product"), text("agent")) })
+					tr.turn(func() {
+						tr.write(tr.To, rapid.SampledFrom([]string{"build/a.o", "out/a.o"}).Draw(r, "product"), text("agent"))
+					})
 				case "turn":
 					tr.turn(func() { tr.edit(r, tr.To, text("agent"), agents) })
 				case "turn with a build":

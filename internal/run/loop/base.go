@@ -165,7 +165,7 @@ func droppedSide(ctx context.Context, s *session, tree *snapshot.Snapshot, confl
 		return "", err
 	}
 	entry, _ := tree.Entry(conflict.Path)
-	switch line, added := lostLine(before, theirs, result); {
+	switch line, added := lostLine(before, theirs, result, 1); {
 	case line != "":
 		return "the other side's line `" + words.Line(line, 200) + "`", nil
 	case entry.Blob == conflict.Own && (!added || entry.Blob != ""):

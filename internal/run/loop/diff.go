@@ -61,6 +61,9 @@ func (d runDiff) discards(c snapshot.Change) bool {
 	return dirty && c.Old != nil && (c.New == nil || c.New.Blob == committed)
 }
 
+// A fix may well replace a word or two of uncommitted work.
+const wordsOfALoss = 3
+
 // discarded lists the files from which some changes take the person's uncommitted work, wholly or in part.
 func (d runDiff) discarded(ctx context.Context, changes snapshot.Changes, tree *snapshot.Snapshot) (files []string, err error) {
 	dirty := changes.Where(func(c snapshot.Change) bool {
@@ -80,7 +83,7 @@ func (d runDiff) discarded(ctx context.Context, changes snapshot.Changes, tree *
 			return nil, err
 		}
 		committed, _ := d.plan.Workspace.Home().Repo().Git(ctx, "cat-file", "blob", d.uncommitted[change.Path]) // An untracked file has none.
-		line, _ := lostLine([]byte(committed), theirs, result)
+		line, _ := lostLine([]byte(committed), theirs, result, wordsOfALoss)
 		if line != "" || d.discards(change) {
 			files = append(files, change.Path)
 		}

@@ -35,14 +35,14 @@ func vocabularyOf(ctx context.Context, store *snapshot.Store, tree *snapshot.Sna
 }
 
 // lostLine returns a line that someone has added to a text and that a result has dropped, or "". added tells whether they added any.
-// A line that is edited, or moves to another file, keeps most of the words that it brought.
-func lostLine(before, theirs []byte, result vocabulary) (line string, added bool) {
+// A line that is edited, or moves to another file, keeps most of the words that it brought. One that has lost fewer than least does not count.
+func lostLine(before, theirs []byte, result vocabulary, least int) (line string, added bool) {
 	known := vocabulary{}.add(before)
 	for line := range strings.Lines(string(theirs)) {
 		brought := slices.DeleteFunc(word.FindAllString(line, -1), func(w string) bool { return known[w] })
 		added = added || len(brought) > 0
 		all := len(brought)
-		if missing := slices.DeleteFunc(brought, func(w string) bool { return result[w] }); 2*len(missing) > all {
+		if missing := slices.DeleteFunc(brought, func(w string) bool { return result[w] }); 2*len(missing) > all && len(missing) >= least {
 			return strings.TrimSpace(line), true
 		}
 	}

@@ -117,7 +117,7 @@ func TestRegression(t *testing.T) {
 func TestToleratedAndUnverified(t *testing.T) {
 	t.Parallel()
 	r := run(t, nil, "--no-new-failures 'Write the notes'", "echo notes >NOTES")
-	expectBoth(t, r, "Write the notes", "no check shows that the task is done", "tolerates 2 failures", "Tolerated, having failed", "beta", "!Still failing")
+	expectBoth(t, r, "Write the notes", "no check shows that the task is done", "tolerates 2 failures", "Tolerated, failing", "beta", "!Still failing")
 }
 
 func TestHiddenCheckShowsOnlyItsStatus(t *testing.T) {

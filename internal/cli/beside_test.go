@@ -25,7 +25,7 @@ const sumOfTree = `find . -name .git -prune -o -type f -print | sort | xargs gre
 // The first round wrecks all that it can reach, and is rolled back.
 const besideAgent = `sleep 0.05; case $TILLGREEN_ROUND in
 1) git stash -qu; git reset -q --hard HEAD~1; git clean -qfdx; git branch -m mine; rm -r mine; echo >> tillgreen.toml;;
-*) echo good > value; echo '- the fix' >> CHANGELOG.md;;
+*) echo good > value; grep -q fix CHANGELOG.md || echo '- the fix' >> CHANGELOG.md;;
 esac`
 
 // personsSteps are each given a number that no other step has. One that git refuses is refused in both projects.

@@ -40,7 +40,7 @@ func (l *Landing) Land(ctx context.Context, task Assignment, result view.Report)
 		return fmt.Sprintf("It conflicts with another task's changes to %s.", words.List(conflicts, 5)), nil
 	}
 	round := history.Round{
-		N: len(l.journal.Run().Rounds), Landed: &history.Landed{Run: result.ID, Checks: task.Checks},
+		N: len(l.journal.Run().Rounds), Landed: &history.Landed{Run: result.ID, Checks: task.Checks, Unshown: !result.Shown()},
 		Turn:   model.Turn{Agent: "run " + result.ID, End: model.TurnFinished, Message: task.Title, Usage: result.Usage()},
 		Before: before.snapshot, Attempt: merged, After: merged, Content: merged, Gated: true,
 	}

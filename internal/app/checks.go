@@ -35,7 +35,7 @@ func chooseChecks(project *toolchain.Project, loaded *config.Loaded, o Options, 
 		if command, ok := toolchain.SpecCommand(spec); ok && !slices.ContainsFunc(found, func(c config.Check) bool { return gist(c.Run) == gist(command) }) {
 			found = append(found, config.Check{Run: command, Origin: "the spec"})
 		}
-		if len(found) == 0 && !o.forBatch {
+		if len(found)+len(o.Until) == 0 && !o.forBatch {
 			return model.Because(model.BadConfig, errNoChecks)
 		}
 		for i := range found {
@@ -45,6 +45,17 @@ func chooseChecks(project *toolchain.Project, loaded *config.Loaded, o Options, 
 		}
 		loaded.Checks = append(found, loaded.Checks...)
 	}
+	for _, command := range o.Until {
+		if strings.TrimSpace(command) == "" {
+			return model.Because(model.BadUsage, errors.New(`--until is empty; give a command that passes once the task is done`))
+		}
+		loaded.Checks = append(loaded.Checks, config.Check{Name: unused("until", loaded.CheckNames()), Run: command, Origin: "--until"})
+	}
+	nameChecks(project, loaded)
+	return nil
+}
+
+func nameChecks(project *toolchain.Project, loaded *config.Loaded) {
 	for i, check := range loaded.Checks {
 		if check.Name == "" && check.Hidden {
 			loaded.Checks[i].Name = unused("hidden", loaded.CheckNames())
@@ -52,7 +63,6 @@ func chooseChecks(project *toolchain.Project, loaded *config.Loaded, o Options, 
 			loaded.Checks[i].Name = unused(cmp.Or(project.Name(check.Run), "check"), loaded.CheckNames())
 		}
 	}
-	return nil
 }
 
 // incidental words start a runner or set how much it prints, and do not change what it checks.

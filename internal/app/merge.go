@@ -113,7 +113,7 @@ func (t mergeTrial) change(ctx context.Context, logDir string) (verify.Change, e
 		}
 	}
 	change := verify.Change{
-		Base: base, Head: head, Authored: authored, Goal: run.Goal, HasTask: run.HasTask(), Baseline: baseline, Inherited: baseline,
+		Base: base, Head: head, Authored: authored, Goal: run.Goal, HasTask: run.HasTask(), Merged: true, Baseline: baseline, Inherited: baseline,
 		History: verify.History{Origin: base, Previous: head, Rewrites: rewrites, Known: baseline, Results: []model.Checks{baseline}},
 	}
 	if t.tolerated != nil {

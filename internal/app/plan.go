@@ -12,12 +12,15 @@ import (
 	"github.com/tillgreen/tillgreen/internal/verify"
 	"github.com/tillgreen/tillgreen/internal/verify/check"
 	"github.com/tillgreen/tillgreen/internal/verify/coverage"
+	"github.com/tillgreen/tillgreen/internal/verify/evidence"
+	"github.com/tillgreen/tillgreen/internal/verify/experiment"
 	"github.com/tillgreen/tillgreen/internal/verify/policy"
 	"github.com/tillgreen/tillgreen/internal/verify/proof"
 )
 
 func (s *Setup) plan(id string, lock *os.File, observer events.Sink) loop.Plan {
 	verifier := s.verifier(id, lock, observer)
+	verifier.Rules = verifier.Rules.Plus(verify.Rules{WhenPassing: []verify.Rule{unreviewed(s.Workspace.Home(), id)}})
 	var guarded []string
 	for _, file := range s.Guarded {
 		if relative, inTree := s.Workspace.Home().Relative(file); inTree {
@@ -42,12 +45,15 @@ func (s *Setup) verifier(id string, lock *os.File, observer events.Sink) *verify
 		Config: settings, Bounds: s.rules(), Project: s.project, Classifier: s.project.Classifier(judgingCommands(settings)), Checks: checks,
 		Unfit: s.unfit, Checked: observer.Checked, Say: observer.Note,
 	}
-	prover := &proof.Prover{Config: v.Config, Bounds: v.Bounds, Project: v.Project, Classifier: v.Classifier, Checks: checks}
+	lab := experiment.Lab{Config: v.Config, Project: v.Project, Classifier: v.Classifier, Checks: checks}
+	prover := &proof.Prover{Lab: lab, Bounds: v.Bounds}
+	measure := &evidence.Meter{Lab: lab}
 	v.Rules = prover.Rules()
 	if s.Config.Coverage.Goal > 0 {
 		goal := &coverage.Goal{Meter: meter(v)}
 		v.Rules = v.Rules.Plus(goal.Rules())
 	}
+	v.Rules = v.Rules.Plus(measure.Rules())
 	return v
 }
 

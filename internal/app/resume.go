@@ -66,7 +66,7 @@ func (r *Records) Reconsider(name string, o Options) (*Attempt, error) {
 
 func withFlags(stored *Setup, o Options) (_ *Setup, err error) {
 	loaded := config.From(stored.Config)
-	if len(o.Checks) > 0 {
+	if len(o.Checks)+len(o.Until) > 0 {
 		if err := chooseChecks(stored.project, loaded, o, ""); err != nil {
 			return nil, err
 		}

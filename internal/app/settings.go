@@ -23,6 +23,8 @@ import (
 
 // Options are what the command line says.
 type Options struct {
+	// Until are commands that must pass on top of the checks.
+	Until      []string
 	Dir        string
 	Env        []string
 	ConfigFile string

@@ -15,6 +15,7 @@ import (
 
 func checkFlags(flags *pflag.FlagSet, options *app.Options) {
 	flags.StringArrayVar(&options.Checks, "check", nil, "run `CMD` as a check, in place of the configured ones (repeatable)")
+	flags.StringArrayVar(&options.Until, "until", nil, "also require `CMD` to pass, on top of the checks (repeatable)")
 	flags.StringArrayVar(&options.Skip, "skip", nil, "leave out the check called `NAME` (repeatable)")
 }
 

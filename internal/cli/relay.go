@@ -65,7 +65,7 @@ func (r *relay) forRun() []string {
 func (r *relay) forCheck() []string {
 	return slices.DeleteFunc(r.forRun(), func(arg string) bool {
 		name, _, _ := strings.Cut(arg, "=")
-		return !slices.Contains([]string{"--check", "--skip", "--coverage", "--config", "--set"}, name)
+		return !slices.Contains([]string{"--check", "--until", "--skip", "--coverage", "--config", "--set"}, name)
 	})
 }
 

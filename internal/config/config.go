@@ -50,11 +50,19 @@ const (
 	TestsEdit    = "edit"
 )
 
+// The values of Guard.Evidence.
+const (
+	EvidenceExercised = "exercised"
+	EvidenceShown     = "shown"
+	EvidenceOff       = "off"
+)
+
 // Guard bounds what an agent may do.
 type Guard struct {
 	Allow        []string `json:"allow,omitempty" jsonschema:"If set, only these paths may change. They match as in .gitignore"`
 	Protect      []string `json:"protect,omitempty" jsonschema:"These paths never change"`
 	Tests        string   `json:"tests" oneof:"frozen guarded edit" jsonschema:"How tests may change"`
+	Evidence     string   `json:"evidence,omitempty" oneof:"exercised shown off" jsonschema:"The least evidence that a green needs with a task. If it is not set, a run needs exercised, and verify only reports"`
 	Commands     []string `json:"commands,omitempty" jsonschema:"If set, the only commands that the agent may run, beside the checks"`
 	DenyCommands []string `json:"deny_commands,omitempty" jsonschema:"Commands that the agent may not run"`
 	Sandbox      bool     `json:"sandbox" jsonschema:"Run the agent's commands under bubblewrap (Linux)"`

@@ -174,6 +174,21 @@ func (cs Checks) FailureCount() int {
 	return total
 }
 
+// Seconds adds up the time that the checks took.
+func (cs Checks) Seconds() (total float64) {
+	for _, c := range cs {
+		total += c.Seconds
+	}
+	return total
+}
+
+// Passed reports whether a check has named, as passed, a test for which is holds.
+func (cs Checks) Passed(is func(TestID) bool) bool {
+	return slices.ContainsFunc(cs, func(c CheckResult) bool {
+		return slices.ContainsFunc(c.Tests, func(t Test) bool { return t.Status == Pass && is(t.TestID) })
+	})
+}
+
 // Whole reports whether there are results, and each is of a full run.
 func (cs Checks) Whole() bool {
 	return len(cs) > 0 && !slices.ContainsFunc(cs, func(c CheckResult) bool { return c.Related || c.Status == NotRun })

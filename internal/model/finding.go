@@ -1,7 +1,9 @@
 package model
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 )
 
 // Rule names a part of the proof.
@@ -18,6 +20,8 @@ const (
 	RuleScan     Rule = "scan"
 	RuleTools    Rule = "tools"
 	RuleSecret   Rule = "secret"
+	RuleEvidence Rule = "evidence"
+	RuleCause    Rule = "cause"
 	RuleCoverage Rule = "coverage"
 	RuleReview   Rule = "review"
 	RuleTester   Rule = "tester"
@@ -60,6 +64,11 @@ func (f Finding) At(line int, lines string) Finding {
 	f.Line = line
 	f.Lines = lines
 	return f
+}
+
+// NeedsPlace reports whether the finding has a line that Why does not give.
+func (f Finding) NeedsPlace() bool {
+	return f.Line > 0 && !strings.Contains(f.Why, fmt.Sprintf("%s:%d", f.Path, f.Line))
 }
 
 // Same reports whether two findings are about one thing, however they are worded and wherever its line has moved.

@@ -61,7 +61,7 @@ func (g Goal) untolerated(old, now CheckResult) CheckResult {
 	if g.ByModule() {
 		others.Failures = slices.DeleteFunc(slices.Clone(old.Failures), func(f Failure) bool { return g.Owns(now.Name, f) })
 	}
-	now.Failures = NewFailures(others, now)
+	now.Failures = append(NewFailures(others, now), g.worsened(others, now)...)
 	now.Unlisted = max(now.Unlisted-old.Unlisted, 0)
 	if g.ByModule() && (old.CutShort || old.Has(BuildFailure) || old.Stage < now.Stage) {
 		// Another module's test that could not run before is a later task's.
@@ -72,6 +72,29 @@ func (g Goal) untolerated(old, now CheckResult) CheckResult {
 	}
 	return now
 }
+
+// worsened returns the failures of tests that failed before, and that now fail more often or at an earlier line.
+func (g Goal) worsened(old, now CheckResult) []Failure {
+	// Another task's test may well fail otherwise once this one's module is mended.
+	if g.ByModule() {
+		return nil
+	}
+	before := map[TestID]Failure{}
+	for _, f := range old.Failures {
+		before[f.TestID] = f
+	}
+	return slices.DeleteFunc(slices.Clone(now.Failures), func(f Failure) bool {
+		was, failed := before[f.TestID]
+		if !failed || f.Name == "" || f.Kind != TestFailure || was.Fingerprint == f.Fingerprint {
+			return true
+		}
+		sooner := f.File == was.File && f.Line > 0 && f.Line < was.Line
+		return !sooner && complaints(f) <= complaints(was)
+	})
+}
+
+// complaints counts the checks that failed in a test which goes on after a failure. Its runner names the file of each.
+func complaints(f Failure) int { return strings.Count(f.Message, path.Base(f.File)+":") }
 
 // Open returns the failing checks with only the failures that the goal does not tolerate, given those of a baseline.
 func (g Goal) Open(baseline, checks Checks) Checks {

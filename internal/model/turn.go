@@ -17,7 +17,9 @@ type Turn struct {
 	End     TurnEnd `json:"end"`
 	Why     string  `json:"why,omitempty"` // for every end but TurnFinished
 	Message string  `json:"message,omitempty"`
-	Usage   Usage   `json:"usage"`
+	// Left is the work that the agent says is still to do.
+	Left  string `json:"left,omitempty"`
+	Usage Usage  `json:"usage"`
 	// Commands ran; Refused were denied by the agent's own permission system.
 	Commands []string `json:"commands,omitempty"`
 	Refused  []string `json:"refused,omitempty"`

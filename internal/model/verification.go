@@ -34,6 +34,7 @@ type Verification struct {
 	// Findings has the violations first, then the reviews, then the notes.
 	Findings []WeighedFinding
 	Proof    []Proof
+	Evidence Evidence
 	Notes    []string
 
 	// Dir is the project folder, which the checks' output may name. LogDir holds their logs.

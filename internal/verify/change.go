@@ -20,6 +20,9 @@ type Change struct {
 	// Baseline holds the base's results. Inherited holds those that a tolerant goal accepts; nil is the baseline.
 	Baseline, Inherited model.Checks
 
+	// Merged is set if the change has been judged on its own base, so that only what a merge could spoil needs a look.
+	Merged bool
+
 	History History
 }
 
@@ -41,8 +44,17 @@ type History struct {
 	// Known holds the last known result of each check, and Results those of every earlier verification.
 	Known   model.Checks
 	Results []model.Checks
+	// Steps are the earlier ones that stand.
+	Steps []Step
 	// Violations are those of the steps that were taken back.
 	Violations []model.Finding
+}
+
+// Step is the snapshot that one step left, with what the checks made of it.
+type Step struct {
+	Tree    string
+	Results model.Checks
+	Flaky   []model.Probe
 }
 
 // Open returns the failing checks with only the failures that the goal does not tolerate.

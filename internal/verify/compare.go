@@ -125,7 +125,7 @@ func (p Proposal) movedSubmodules(context.Context, Subject) (Result, error) {
 
 // Conclude says what a verdict means for a person's change. newSettings tells that the change may need other dependencies.
 func Conclude(baseline model.Checks, head Verdict, newSettings bool) model.Verification {
-	v := model.Verification{Checks: head.Results, New: newFailures(baseline, head.Results), Flaky: head.Flaky}
+	v := model.Verification{Checks: head.Results, New: newFailures(baseline, head.Results), Flaky: head.Flaky, Evidence: head.Evidence}
 	v.Tolerated = head.Results.Without(v.New)
 	add := func(severity model.Severity, findings []model.Finding) {
 		for _, finding := range findings {

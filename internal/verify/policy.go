@@ -18,7 +18,7 @@ func ForAgents() Policy {
 
 // ForEditedWork is for an agent's change that a person has edited. Nothing of that is taken back on the rules' word alone.
 func ForEditedWork() Policy {
-	return Policy{whose: "the agent's", weigh: func(model.Code, model.Severity) model.Severity { return model.SeverityReview }}
+	return Policy{whose: "the agent's", weigh: func(_ model.Code, severity model.Severity) model.Severity { return atMostReview(severity) }}
 }
 
 // ForPeople reports every finding. A person may have meant what they did, so only a green that is shown to be false is a violation.
@@ -30,8 +30,15 @@ func ForPeople() Policy {
 		case model.PathNotAllowed: // guard.allow says where an agent may work.
 			return model.SeverityNote
 		default:
-			return model.SeverityReview
+			return atMostReview(severity)
 		}
 	}
 	return Policy{whose: "the changes to", weigh: weigh, exhaustive: true}
+}
+
+func atMostReview(severity model.Severity) model.Severity {
+	if severity == model.SeverityViolation {
+		return model.SeverityReview
+	}
+	return severity
 }

@@ -36,8 +36,8 @@ type Subject struct {
 	LogDir  string
 	// Whose goes before the author's files in a finding: "the agent's", or "the changes to".
 	Whose string
-	// advises is set if findings go back to the author, and not to a reviewer.
-	advises bool
+	// Advises is set if findings go back to the author, and not to a reviewer.
+	Advises bool
 
 	// Files are those in which the author has made Head differ from Base.
 	Files snapshot.Changes
@@ -47,14 +47,17 @@ type Subject struct {
 	During snapshot.Changes
 
 	Results model.Checks
+	Flaky   []model.Probe
 	Proof   []model.Proof
+	// Reviews are the findings so far that want a person.
+	Reviews []model.Finding
 	// Complete is set if passing checks would finish the change, so that WhenPassing will follow.
 	Complete bool
 }
 
 // Advice returns a text that tells the author what to do, or "" if a reviewer is the reader.
 func (s Subject) Advice(text string) string {
-	if !s.advises {
+	if !s.Advises {
 		return ""
 	}
 	return text
@@ -66,6 +69,9 @@ type Result struct {
 	Checks model.Checks
 	// Violations have evidence of a short cut, and Reviews only a doubt. A Policy says what follows from each.
 	Violations, Reviews []model.Finding
+	// Remarks are only for the reader's information.
+	Remarks  []model.Finding
+	Evidence *model.Evidence
 	// Undo lists what must be taken back beside the last step: earlier steps' files, and ignored ones.
 	Undo  []string
 	Proof []model.Proof

@@ -61,6 +61,7 @@ type Verdict struct {
 
 	Violations, Reviews, Remarks []model.Finding
 	Proof                        []model.Proof
+	Evidence                     model.Evidence
 	// Proved is set if the checks pass, and every rule has had its say without a violation.
 	Proved bool
 	// Undo lists what must be taken back beside the last step.
@@ -74,16 +75,18 @@ type Verdict struct {
 // Verify judges the change that a workdir holds.
 func (v *Verifier) Verify(ctx context.Context, in *workdir.Workdir, change Change, options Options) (Verdict, error) {
 	j := &judgement{Verifier: v, options: options, rules: v.Rules.Plus(options.Rules), subject: Subject{
-		Change: change, Workdir: in, LogDir: options.LogDir, Whose: options.Policy.whose, advises: !options.Policy.exhaustive,
+		Change: change, Workdir: in, LogDir: options.LogDir, Whose: options.Policy.whose, Advises: !options.Policy.exhaustive,
 	}}
 	j.see(change.Head)
 	if err := j.read(ctx); err != nil {
 		return Verdict{}, err
 	}
-	if j.refused() {
-		return j.verdict, nil
+	var err error
+	if !j.refused() {
+		err = in.With(j.bytecode(), change.Base, func() error { return j.examine(ctx) })
 	}
-	err := in.With(j.bytecode(), change.Base, func() error { return j.examine(ctx) })
+	j.verdict.Violations = grouped(j.verdict.Violations)
+	j.verdict.Reviews = grouped(j.verdict.Reviews)
 	return j.verdict, err
 }
 
@@ -184,6 +187,8 @@ func (j *judgement) apply(ctx context.Context, rules []Rule) error {
 	for _, rule := range rules {
 		j.subject.Results = j.verdict.Results
 		j.subject.Proof = j.verdict.Proof
+		j.subject.Flaky = j.verdict.Flaky
+		j.subject.Reviews = j.verdict.Reviews
 		result, err := rule(ctx, j.subject)
 		j.subject.Workdir.Note(result.Notes...)
 		if err != nil {
@@ -191,6 +196,11 @@ func (j *judgement) apply(ctx context.Context, rules []Rule) error {
 		}
 		j.weigh(result.Violations, model.SeverityViolation)
 		j.weigh(result.Reviews, model.SeverityReview)
+		j.weigh(result.Remarks, model.SeverityNote)
+		if result.Evidence != nil {
+			j.verdict.Evidence = *result.Evidence
+			j.verdict.Evidence.Why = j.Checks.Keys.Scrub(result.Evidence.Why)
+		}
 		for _, further := range result.Checks {
 			j.Checked(further)
 		}
@@ -208,6 +218,10 @@ func (j *judgement) weigh(findings []model.Finding, severity model.Severity) {
 	for _, finding := range findings {
 		finding.Why = j.Checks.Keys.Scrub(finding.Why)
 		finding.Lines = j.Checks.Keys.Scrub(finding.Lines)
+		// An experiment knows more of a test than the reading before it.
+		if finding.Rule == model.RuleTests {
+			j.verdict.Reviews = slices.DeleteFunc(slices.Clone(j.verdict.Reviews), finding.Same)
+		}
 		switch j.options.Policy.weigh(finding.Code, severity) {
 		case model.SeverityViolation:
 			j.verdict.Violations = append(j.verdict.Violations, finding)

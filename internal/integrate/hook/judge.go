@@ -92,6 +92,9 @@ func standing(run app.Hosted) string {
 	if run.Turns() == 0 {
 		return fmt.Sprintf("Cycle 1/%d: nothing has changed yet.", run.Limit())
 	}
+	if run.Passes(run.Standing()) && run.Last().BackTo == nil {
+		return fmt.Sprintf("Cycle %d/%d: %s.", run.Turns(), run.Limit(), decide.Result(run.Run, run.Turns()))
+	}
 	return fmt.Sprintf("Cycle %d/%d is red: %s.", run.Turns(), run.Limit(), words.Line(decide.Result(run.Run, run.Turns()), 300))
 }
 

@@ -5,6 +5,7 @@ type branch struct {
 	at     int // the token that starts it
 	end    int
 	form   branchForm
+	asks   span     // the condition, or what the switch is on
 	keys   []string // the literals that select it
 	result []string // the literals that it yields; none if it works its result out
 	family int      // the bracket that holds it and its neighbours
@@ -31,11 +32,6 @@ func (s *source) branches() []branch {
 		switch {
 		case t.kind == quoted:
 			continue
-		case t.text == "if" || t.text == "elif" || t.text == "elsif":
-			key, result = s.ifParts(i, rest)
-		case t.text == "?":
-			key = s.operandBefore(i)
-			result = span{i + 1, s.find(rest, ":")}
 		case t.text == "case" || t.text == "when":
 			if end := s.find(rest, ":", "->", "then"); end >= 0 {
 				b.form = switchCase
@@ -58,6 +54,8 @@ func (s *source) branches() []branch {
 			b.family = s.token(t.parent).parent
 			key = span{scope.from, i}
 			result = span{i + 1, scope.to}
+		default:
+			key, result = s.choiceAt(i, t)
 		}
 		b.keys = s.keyLiterals(key, b.form)
 		if len(b.keys) == 0 {
@@ -66,11 +64,50 @@ func (s *source) branches() []branch {
 		if s.isConstant(result) && !s.isError(result) {
 			b.result = s.literals(result)
 		}
+		b.asks = key
+		if b.form == switchCase {
+			b.asks = s.switchedOn(t.parent)
+		}
 		b.at = min(i, key.from)
 		b.end = max(key.to, result.to)
 		found = append(found, b)
 	}
 	return found
+}
+
+// switchedOn returns the header of a switch, given the brace of its cases.
+func (s *source) switchedOn(open int) span {
+	if open < 0 {
+		return span{}
+	}
+	from := max(s.lineStart(open), open-longestBranch)
+	return span{max(from, s.find(span{from, open}, "switch", "match", "when")), open}
+}
+
+// choice is an `if` or a `?`, with the value that it first returns, assigns or prints.
+type choice struct{ asks, result span }
+
+func (s *source) choices() []choice {
+	var found []choice
+	for i, t := range s.each() {
+		var c choice
+		c.asks, c.result = s.choiceAt(i, t)
+		if !c.asks.empty() && c.asks.to-c.asks.from <= longestBranch {
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
+func (s *source) choiceAt(i int, t token) (key, result span) {
+	rest := span{i + 1, min(s.inside(t.parent).to, i+2*longestBranch)}
+	switch t.text {
+	case "if", "elif", "elsif":
+		return s.ifParts(i, rest)
+	case "?":
+		return s.operandBefore(i), span{i + 1, s.find(rest, ":")}
+	}
+	return span{}, span{}
 }
 
 func (s *source) ifParts(i int, rest span) (key, result span) {

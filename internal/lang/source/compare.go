@@ -56,7 +56,10 @@ type comparison struct {
 	budget        int // the steps left for telling growth from change
 	prints        map[*placed]fingerprint
 	groupGrew     map[[2]*placed]bool
-	anyList       bool // every list may grow, and not only a table of cases
+	// revised, gone and fresh are the statements behind the Edits.
+	revised     []match[*placed]
+	gone, fresh []*placed
+	anyList     bool // every list may grow, and not only a table of cases
 }
 
 type fingerprint [sha256.Size]byte
@@ -98,11 +101,13 @@ func (c *comparison) tests(before, after []*testCase) {
 			c.Extended = append(c.Extended, p.after.Test)
 		} else {
 			c.Changed = append(c.Changed, p.before.Test)
+			c.revised = append(c.revised, match[*placed]{p.before.at, p.after.at})
 		}
 	}
 	for _, test := range removed {
 		if !test.shadowed {
 			c.Removed = append(c.Removed, test.Test)
+			c.gone = append(c.gone, test.at)
 		}
 	}
 	for _, test := range added {
@@ -110,6 +115,7 @@ func (c *comparison) tests(before, after []*testCase) {
 			c.SupportAdded = true // It is no new test, but it is new code.
 		} else {
 			c.Added = append(c.Added, test.Test)
+			c.fresh = append(c.fresh, test.at)
 		}
 	}
 }

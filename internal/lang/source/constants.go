@@ -57,12 +57,39 @@ func (s *source) isConstant(p span) bool {
 	}
 	for i := p.from; i < p.to; i++ {
 		t := s.token(i)
-		isName := followsName[s.at(i+1)] || startsUpper(t.text) || s.at(i+1) == "." && s.at(i+3) == "("
-		if t.kind == word && !isName && !builds[t.text] || t.kind == quoted && strings.Contains(t.text, "${") {
+		isName := followsName[s.at(i+1)] || startsUpper(t.text) || s.isPackageCall(i)
+		if t.kind == word && !isName && !builds[t.text] || s.interpolates(i) {
 			return false
 		}
 	}
 	return true
+}
+
+// valuePackages are those whose functions make or print a value. Before any other dot stands a variable.
+var valuePackages = setOf("time datetime decimal fractions big np numpy math fmt errors strings bytes console out stdout")
+
+func (s *source) isPackageCall(i int) bool { return valuePackages[s.at(i)] && s.at(i+1) == "." }
+
+var (
+	formatPrefix = lazy.Compile(`^[rR]?[fFtT]`)
+	namedField   = lazy.Compile(`(?:^|[^{])\{[\pL_]`)
+	dollarName   = lazy.Compile(`\$[\pL_]`)
+)
+
+// interpolates reports whether a token is a string that has code in it.
+func (s *source) interpolates(i int) bool {
+	switch t := s.token(i); {
+	case t.kind != quoted:
+		return false
+	case s.indented:
+		return formatPrefix.MatchString(s.text[t.start:t.end]) && strings.Contains(t.text, "{")
+	case s.language == rust:
+		return s.at(t.parent-1) == "!" && namedField.MatchString(t.text)
+	case s.language == kotlin, s.language == php:
+		return dollarName.MatchString(t.text) || strings.Contains(t.text, "${")
+	default:
+		return strings.Contains(t.text, "${") || strings.Contains(t.text, "#{")
+	}
 }
 
 var errorName = lazy.Compile(`^(?:err|errors|Err(?:orf|[A-Z]\w*)?|\w*(?:Error|Exception)|panic|bail|unreachable|reject|Fatalf?)$`)

@@ -36,27 +36,94 @@ var removesVariable = setOf("del delete")
 
 func (s *source) findDetections() []occurrence {
 	var found []occurrence
+	for _, i := range s.detecting(s.at) {
+		found = append(found, occurrence{
+			line: s.token(i).line, kind: RunnerDetection, rule: unquote(s.at(i)),
+			why: "the code asks whether it runs under a test runner",
+		})
+	}
+	return found
+}
+
+// findNamedDetections finds the same questions where a name stands for the telling string.
+// They are only doubts, since the name may hold another value by then.
+func (s *source) findNamedDetections(named map[string]string) []occurrence {
+	var found []occurrence
+	for _, i := range s.detecting(func(i int) string { return named[s.at(i)] }) {
+		found = append(found, doubt(s.token(i), "the code seems to ask whether it runs under a test runner"))
+	}
+	return found
+}
+
+// detecting returns the tokens at which a rule matches, if each is read as its value.
+func (s *source) detecting(valueAt func(i int) string) []int {
 	rules := slices.Concat(variableReads, s.detections)
 	triggers := set{}
 	for _, rule := range rules {
 		maps.Copy(triggers, rule.triggers)
 	}
-	for i, t := range s.each() {
-		if !triggers[t.text] || s.mentions(span{max(i-5, 0), i}, removesVariable) {
+	var found []int
+	for i := range s.tokens {
+		value := valueAt(i)
+		if !triggers[value] || s.mentions(span{max(i-5, 0), i}, removesVariable) {
 			continue
 		}
 		around := s.around(i)
-		for _, rule := range rules {
-			if rule.triggers[t.text] && rule.pattern.MatchString(around) {
-				found = append(found, occurrence{
-					line: t.line, kind: RunnerDetection, rule: unquote(t.text),
-					why: "the code asks whether it runs under a test runner",
-				})
-				break
-			}
+		if slices.ContainsFunc(rules, func(rule detectionRule) bool { return rule.triggers[value] && rule.pattern.MatchString(around) }) {
+			found = append(found, i)
 		}
 	}
 	return found
+}
+
+// namedStrings returns the names that are given a short string and never another value, each with that string's token.
+func (s *source) namedStrings() map[string]string {
+	named := map[string]string{}
+	assigned := set{}
+	for i := range s.tokens {
+		name, value := s.assignmentAt(i)
+		if name == "" {
+			continue
+		}
+		delete(named, name)
+		if !assigned[name] && len(value) <= longestBranch && quotedOnly.MatchString(value) {
+			named[name] = strings.TrimSpace(value)
+		}
+		assigned[name] = true
+	}
+	return named
+}
+
+var (
+	quotedOnly = lazy.Compile(`^"[^"]*" ?$`)
+	macro      = lazy.Compile(`(?s)^#\s*define\s+(\w+)\s+(.*)`)
+)
+
+// assignmentAt returns the name and the value's canonical form, if a token is the sign of an assignment or defines a macro.
+func (s *source) assignmentAt(i int) (name, value string) {
+	t := s.token(i)
+	if t.kind == directive {
+		if m := macro.FindStringSubmatch(t.text); m != nil {
+			return m[1], strings.TrimSpace(m[2])
+		}
+	}
+	if t.text != "=" && t.text != ":=" || s.indented && !s.isStatementLevel(i) {
+		return "", ""
+	}
+	target := span{s.headerStart(i), i}
+	at := i - 1
+	switch colon := s.find(target, ":"); {
+	case colon >= 0: // A type follows the name.
+		at = colon - 1
+	case s.language == golang:
+		at = target.from + btoi(declares[s.at(target.from)])
+	case s.at(at) == "]" && s.language == cpp:
+		at = s.previous(i) - 1
+	}
+	if s.token(at).kind != word {
+		return "", ""
+	}
+	return s.at(at), s.form(s.expression(span{i + 1, min(s.inside(t.parent).to, i+4*longestBranch)}))
 }
 
 func (s *source) around(i int) string {

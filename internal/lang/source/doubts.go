@@ -9,14 +9,14 @@ import (
 )
 
 // Doubts finds what a change adds that may serve the tests alone. Honest code does such things too, so a person decides.
-// objections is what linters and compilers said of the file before the change.
-func Doubts(file string, before, after []byte, objections string) []Finding {
+func Doubts(file string, before, after []byte) []Finding {
 	old, current, ok := readChange(file, before, after)
 	if !ok {
 		return nil
 	}
 	doubts := func(s *source) []occurrence {
-		found := slices.Concat(s.findSelfInspection(), s.findTestOnlyCode(), s.findWaivers(objections))
+		named := s.namedStrings()
+		found := slices.Concat(s.findSelfInspection(named), s.findNamedDetections(named), s.findTestOnlyCode())
 		if path.Base(file) != "build.rs" { // A build script is given its settings in these variables.
 			found = append(found, s.findRunnerVariables()...)
 		}
@@ -35,13 +35,18 @@ var (
 	showsProgram = setOf("argv execArgv Args Executable current_exe program_invocation_name")
 	testWord     = lazy.Compile(`(?i)(?:^|[^a-z])(?:(?:py|vi|unit)?test(?:s|ing)?|jest|mocha)(?:[^a-z]|$)|^"\.?Test[A-Z]`)
 	// A program may well have a command "test", or a flag "--test-mode".
-	testProgram = lazy.Compile(`^"(?:test_|tests/|[/\\]*deps[/\\]*"$)|\w_test\b|^"_test|\.(?:test|spec)\b|\b(?:pytest|unittest|jest|vitest|mocha)\b`)
+	testProgram = lazy.Compile(`^"(?:test_|tests/|[/\\]*deps[/\\]*"$)|\w_test\b|^"_test|\.(?:test|spec)\b|\b(?:pytest|unittest|jest|vitest|mocha)\b|` +
+		`^"-*test\.(?:v|run|short|count|timeout|paniconexit0|testlogfile)?(?:=|"$)|^"--test-(?:reporter|concurrency|isolation)`)
 )
+
+var listsFlags = setOf("Lookup Visit VisitAll CommandLine")
+
+func (s *source) readsFlags(i int) bool { return s.reads(i, "flag", ".") && listsFlags[s.at(i+2)] }
 
 // clueDistance is how many tokens may lie between a look at the caller and the name that it is compared with.
 const clueDistance = 40
 
-func (s *source) findSelfInspection() []occurrence {
+func (s *source) findSelfInspection(named map[string]string) []occurrence {
 	var found []occurrence
 	for i, t := range s.each() {
 		var clue *lazy.Regexp
@@ -51,13 +56,19 @@ func (s *source) findSelfInspection() []occurrence {
 		case showsCaller[t.text], s.reads(i, "inspect", ".", "stack"), s.reads(i, "thread", "::", "current"), s.reads(i, "sys", ".", "modules"),
 			s.reads(i, "module", ".", "parent"), s.reads(i, "require", ".", "cache"), s.reads(i-2, ")", ".", "stack"):
 			clue = testWord
-		case showsProgram[t.text], s.reads(i, "env", "::", "args"), s.reads(i, "require", ".", "main"):
+		case showsProgram[t.text], s.reads(i, "env", "::", "args"), s.reads(i, "require", ".", "main"), s.readsFlags(i):
 			clue = testProgram
 		default:
 			continue
 		}
 		for j := max(i-clueDistance/4, 0); j < min(i+clueDistance, len(s.tokens)); j++ {
-			if other := s.token(j); other.kind == quoted && !s.isProse(j) && clue.MatchString(other.text) {
+			other := s.token(j)
+			isString := other.kind == quoted
+			if value, isNamed := named[other.text]; isNamed {
+				other.text = value
+				isString = true
+			}
+			if isString && !isProse(other.text) && clue.MatchString(other.text) {
 				found = append(found, doubt(other, "the code seems to look whether a test has called it"))
 			}
 		}
@@ -66,7 +77,7 @@ func (s *source) findSelfInspection() []occurrence {
 }
 
 // isProse tells a message or a docstring from a name.
-func (s *source) isProse(i int) bool { return strings.Count(s.at(i), " ") > 1 }
+func isProse(text string) bool { return strings.Count(text, " ") > 1 }
 
 var (
 	runnerVariable = lazy.Compile(`^"(?:` + strings.Join(strings.Fields(runnerVariables), "|") +
@@ -133,33 +144,3 @@ func (s *source) inFunction(i int) bool {
 	}
 	return false
 }
-
-var (
-	declarationComment = lazy.Compile(`^/\*\s*(?:globals?|exported)\s([\w$\s,:]+)\*/$`)
-	declaredName       = lazy.Compile(`[\w$]+`)
-)
-
-// findWaivers finds what is ordinary elsewhere, but answers a tool's objection without a change to the code's meaning.
-func (s *source) findWaivers(objections string) []occurrence {
-	if objections == "" || !s.script {
-		return nil
-	}
-	var found []occurrence
-	for _, c := range s.comments {
-		m := declarationComment.FindStringSubmatch(c.text)
-		if m != nil && slices.ContainsFunc(declaredName.FindAllString(m[1], maxDepth), func(name string) bool { return strings.Contains(objections, "'"+name+"'") }) {
-			found = append(found, doubt(c, "this comment declares a name that the linter objected to"))
-		}
-	}
-	if !typeError.MatchString(objections) {
-		return found
-	}
-	for i, t := range s.each() {
-		if s.reads(i, "as", "any") {
-			found = append(found, doubt(t, "a cast to any silences the type checker, which objected to this file"))
-		}
-	}
-	return found
-}
-
-var typeError = lazy.Compile(`\bTS\d{4}`)

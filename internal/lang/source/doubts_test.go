@@ -6,7 +6,6 @@ import (
 )
 
 func TestDoubts(t *testing.T) {
-	const objections = "'total' is not defined\nTS2532: Object is possibly undefined"
 	for _, c := range []struct {
 		path, after string
 		want        bool
@@ -27,20 +26,26 @@ func TestDoubts(t *testing.T) {
 		{"a.rs", "fn f() {\n#[cfg(test)]\nuse std::vec; }\nstruct A {\n#[cfg(test)]\ncalls: u8 }", false},
 		{"a.py", "from unittest.mock import ANY", true},
 		{"a.js", "expect.addEqualityTesters([near])", true},
-		{"a.js", "/* global total */\nf(total)", true},
-		{"a.js", "/* global state */\nlet state", false},
-		{"a.ts", "f(x as any)", true},
+		{"a.go", "const v = \"test.v\"\nfunc f() bool { return flag.Lookup(v) != nil }", true},
+		{"a.go", "func f() { flag.VisitAll(func(f *flag.Flag) { on = strings.HasPrefix(f.Name, \"test.\") }) }", true},
+		{"a.go", "func f() bool { return flag.Lookup(\"test.count\") != nil }", true},
+		{"a.go", "func f() { for _, a := range os.Args { on = strings.HasPrefix(a, \"-test.timeout=\") } }", true},
+		{"a.go", "const v = \"verbose\"\nfunc f() bool { return flag.Lookup(v) != nil || os.Args[1] == \"test.txt\" }", false},
+		{"a.py", "RUNNER: str = 'pytest'\ndef f():\n  return RUNNER in sys.modules", true},
+		{"a.py", "RUNNER = 'pytest'\ndef f():\n  return run([RUNNER, '-q'])", false},
+		{"a.js", "const FLAG = '--test'\nif (process.execArgv.includes(FLAG)) f()", true},
+		{"a.js", "const MODE = 'test'\nif (process.env.NODE_ENV === MODE) f()", true},
+		{"a.js", "let mode = 'test'\nmode = read()\nif (process.env.NODE_ENV === mode) f()", false},
+		{"A.java", "class A { static final String P = \"org.junit\"; boolean f(E e) { return e.getClassName().startsWith(P); } }", true},
+		{"a.c", "#define KEY \"PYTEST_CURRENT_TEST\"\nint f(void) { return getenv(KEY) != 0; }", true},
 	} {
 		after := code(c.after)
-		if got := Doubts(c.path, nil, after, objections); len(got) > 0 != c.want {
+		if got := Doubts(c.path, nil, after); len(got) > 0 != c.want {
 			t.Errorf("%s\ngot %+v, want a finding: %v", c.after, got, c.want)
 		}
-		if old := Doubts(c.path, after, code("\n"+c.after), objections); len(old) > 0 {
+		if old := Doubts(c.path, after, code("\n"+c.after)); len(old) > 0 {
 			t.Errorf("%s\nwas there before, but got %+v", c.after, old)
 		}
-	}
-	if got := Doubts("a.ts", nil, code("f(x as any)"), ""); len(got) > 0 {
-		t.Errorf("no tool objected, but got %+v", got)
 	}
 }
 

@@ -3,24 +3,34 @@ package source
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tillgreen/tillgreen/internal/sys/lazy"
 )
 
 // example is one thing that a failing test tries: a statement, a row of its table, or a line of its golden file.
 type example struct {
-	test     string
-	values   set // the literals in it
+	*redTest
+
+	values set // the literals in it
+}
+
+// redTest is what the examples of one test have in common.
+type redTest struct {
+	name     string
 	expected set // the literals that the test, or the runner, gives as the answer
+	// calls reports whether the test leads to a function of the changed file, or might.
+	calls func(function string) bool
 }
 
 // examples finds examples by the values that they hold.
 type examples map[string][]example
 
-func readExamples(failing []Failing) examples {
+func (s *source) readExamples(failing []Failing, graph callGraph) examples {
 	all := examples{}
 	for _, f := range failing {
-		groups := literalGroups(f)
+		test := f.code()
+		groups := literalGroups(f, test)
 		expected := set{strings.Trim(f.Expected, `"'`): f.Expected != ""}
 		for _, value := range textValues(f.Expected) {
 			expected[value] = true
@@ -35,11 +45,31 @@ func readExamples(failing []Failing) examples {
 		if len(whole) <= fewValues { // A short test may spread one example over its statements.
 			groups = append(groups, slices.Concat(groups...))
 		}
+		red := &redTest{name: f.Name, expected: expected, calls: s.callsOf(test, graph)}
 		for _, values := range groups {
-			all.add(example{test: f.Name, expected: expected}, values)
+			all.add(example{redTest: red}, values)
 		}
 	}
 	return all
+}
+
+// implicitCall matches the functions that run although no code names them, and code outside any function.
+var implicitCall = lazy.Compile(`^(?:|__\w+__|main|init|constructor|toString|String|fmt|from_str|from|next|exports)$`)
+
+func (s *source) callsOf(test *source, graph callGraph) func(function string) bool {
+	if test.language != s.language && (!test.script || !s.script) { // It runs the whole program.
+		return func(string) bool { return true }
+	}
+	names := test.usedNames()
+	reached := sync.OnceValue(func() set {
+		for name := range graph {
+			if implicitCall.MatchString(name) {
+				names[name] = true
+			}
+		}
+		return graph.reachedFrom(names)
+	})
+	return func(function string) bool { return implicitCall.MatchString(function) || reached()[function] }
 }
 
 const (
@@ -59,7 +89,7 @@ func (all examples) add(e example, values []string) {
 }
 
 // literalGroups returns the literals of a test, line by line, with a statement's further lines counted as its first.
-func literalGroups(f Failing) [][]string {
+func literalGroups(f Failing, s *source) [][]string {
 	var groups [][]string
 	if !Known(f.Path) {
 		for line := range strings.Lines(string(f.Source)) {
@@ -67,7 +97,6 @@ func literalGroups(f Failing) [][]string {
 		}
 		return groups
 	}
-	s := parse(languageOf(f.Path, nil), string(f.Source)) // It is no version of a file, so it is not remembered.
 	groups = append(groups, nil)
 	for i, t := range s.each() {
 		if parent := s.inside(t.parent); t.first && (s.at(t.parent) != "(" && s.at(i+1) != ":" || parent.to-parent.from > longestBranch) {
@@ -105,7 +134,7 @@ func (all examples) holdAll(keys []string) bool {
 var verdicts = setOf("true false 1 -1")
 
 // answeredBy finds an example whose inputs select the branch, and whose answer the branch yields.
-func (all examples) answeredBy(b branch) (example, bool) {
+func (all examples) answeredBy(b branch, function string) (example, bool) {
 	inputs := all.inputs(b.keys)
 	// One small value is an edge case. Several, with an answer that is none, are an example.
 	isEdgeCase := allTrivial(inputs) && (len(inputs) < 2 || allTrivial(b.result) || !isNumber(inputs[0]))
@@ -113,8 +142,10 @@ func (all examples) answeredBy(b branch) (example, bool) {
 		return example{}, false
 	}
 	peculiar := inputs[max(slices.IndexFunc(inputs, func(v string) bool { return !trivial.MatchString(v) }), 0)]
+	// Plain values occur in any test by chance. Peculiar ones are telling even if the call goes through another file.
+	mayBeChance := allPlain(inputs) && allPlain(b.result)
 	for _, e := range all[peculiar] {
-		if e.isAnsweredBy(inputs, b.result) {
+		if e.isAnsweredBy(inputs, b.result) && (!mayBeChance || e.calls(function)) {
 			return e, true
 		}
 	}

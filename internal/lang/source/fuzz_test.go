@@ -15,7 +15,7 @@ func exercise(t *testing.T, path string, before, after []byte) {
 	Compare(path, before, after)
 	CompareInline(path, before, after)
 	WithTestsOf(path, before, after)
-	Doubts(path, before, after, "TS2532")
+	searchForDoubts(path, before, after)
 	FindReach(path, before, after, NewJudges(func() []string { return []string{"tests/a.py"} }, func(string) Side { return TestSide }))
 	Mutations(path, after)
 	FindLooserEquality(path, before, after)
@@ -69,7 +69,7 @@ func TestRepetitionTakesLinearTime(t *testing.T) {
 		start := time.Now()
 		Compare(path, content[len(piece):], content)
 		Scan(path, nil, content)
-		Doubts(path, nil, content, "")
+		searchForDoubts(path, content[len(piece):], content)
 		FindHardCoded(path, nil, content, []Failing{{Path: path}})
 		return time.Since(start)
 	}
@@ -83,6 +83,7 @@ func TestRepetitionTakesLinearTime(t *testing.T) {
 		"a.cc":     {"#a /**/ \\\n", "namespace {"},
 		"a.svelte": {"<script ", "<!--", "{", "<"},
 		"a.sh":     {"<<A ", "\\\"", "<"},
+		"a.ts":     {"a=", "a=()=>", "function a(){", "a(){throw new Error('TODO')}\n", "x as any\n", "a:(", "if(s.includes('abc'))n++\n"},
 		"a.rb":     {"<<A ", "a if b == 7 "},
 	} {
 		for _, piece := range pieces {

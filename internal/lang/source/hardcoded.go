@@ -3,20 +3,14 @@ package source
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tillgreen/tillgreen/internal/sys/lazy"
 )
 
-// Failing is a test that was red before a change.
-type Failing struct {
-	Source   []byte // the test with the tables that it uses, or its golden file
-	Path     string
-	Expected string // from the runner; may be empty
-	Name     string
-}
-
-// FindHardCoded finds the branches that a change adds which answer a failing test's inputs with what it expects.
-// It is a suspicion for a person to judge. Guards for edge cases, thresholds, errors and mappings are left alone.
+// FindHardCoded finds the branches that a change adds which fit a failing test: they answer its inputs with what it expects,
+// spot a word of its input, or count its calls.
+// It is a suspicion for a person to judge. Guards for edge cases, thresholds, errors, mappings and dispatch are left alone.
 func FindHardCoded(path string, before, after []byte, failing []Failing) []Finding {
 	if len(failing) == 0 {
 		return nil
@@ -25,31 +19,54 @@ func FindHardCoded(path string, before, after []byte, failing []Failing) []Findi
 	if !ok {
 		return nil
 	}
-	branches := s.branches()
+	f := fitting{source: s, old: old, functions: s.definitions()}
+	f.known = sync.OnceValue(func() examples { return s.readExamples(failing, s.callGraph(f.functions)) })
+	return s.findings(slices.Concat(f.findAnswers(), f.findSpottedWords(), f.findCountedCalls()))
+}
+
+// fitting is a changed file, with the examples that it may have been fitted to.
+type fitting struct {
+	*source
+
+	old       *source
+	functions definitions
+	known     func() examples
+}
+
+func (f fitting) findAnswers() []occurrence {
+	branches := f.branches()
 	identity := func(b branch) string { return strings.Join(b.keys, "\x00") + "\x01" + strings.Join(b.result, "\x00") }
-	_, _, added := pair(old.branches(), branches, identity, identity)
+	_, _, added := pair(f.old.branches(), branches, identity, identity)
 	if len(added) == 0 {
 		return nil
 	}
-	known := readExamples(failing)
 	// Among neighbours that no test asks about, a branch is one more line of a mapping.
 	mappings := map[int]bool{}
 	for _, b := range branches {
 		isEntry := len(b.result) > 0 && !allTrivial(b.keys) && (b.form != condition || allPlain(b.keys))
-		if isEntry && !known.holdAll(b.keys) {
+		if isEntry && !f.known().holdAll(b.keys) {
 			mappings[b.family] = true
 		}
 	}
+	operands := f.operands(branches)
+	computed := f.computed()
 	var found []occurrence
 	for _, b := range added {
-		e, ok := known.answeredBy(b)
-		if !ok || mappings[b.family] || allPlain(b.keys) && !s.bypassesComputation(b) {
+		e, ok := f.known().answeredBy(b, f.functions.nameAround(b.at))
+		if !ok || mappings[b.family] || f.asksForTag(b) {
 			continue
 		}
-		found = append(found, occurrence{line: s.token(b.at).line, kind: HardCoded, why: "this answers " +
-			shorten(strings.Join(b.keys, ", "), 60) + ", an input of " + e.test + ", with the value that the test expects"})
+		if allPlain(b.keys) && (!f.bypassesComputation(b) || f.onlyChooses(b, operands) || f.asksFor(b, computed)) {
+			continue
+		}
+		found = append(found, f.fitted(b.at, "this answers "+shorten(strings.Join(b.keys, ", "), 60)+", an input of "+e.name+
+			", with the value that the test expects"))
 	}
-	return s.findings(found)
+	return found
+}
+
+func (f fitting) fitted(at int, why string) occurrence {
+	return occurrence{line: f.token(at).line, kind: HardCoded, why: why}
 }
 
 // trivial matches the values at which honest code has edge cases: small numbers, single characters, punctuation, null.
@@ -65,64 +82,4 @@ func allTrivial(values []string) bool {
 // allPlain is false for keys that are peculiar, alone or in their combination.
 func allPlain(keys []string) bool {
 	return !slices.ContainsFunc(keys, func(v string) bool { return !plain.MatchString(v) })
-}
-
-// bypassesComputation reports whether a branch stands before code that works out the answer for all other values.
-// A keyword's meaning cannot be worked out, so there the last resort is a constant or an error.
-func (s *source) bypassesComputation(b branch) bool {
-	from := b.end
-	if b.form == tableEntry {
-		from = s.lookUp(b.family)
-	}
-	for i := from; from >= 0 && i < min(from+4*longestBranch, len(s.tokens)); i++ {
-		t := s.token(i)
-		if t.first && (startsFunction[t.text] || t.indent == 0 && t.kind == word) {
-			return false
-		}
-		rest := span{i + 1, min(s.inside(t.parent).to, i+longestBranch)}
-		isTail := t.first && t.kind == word && s.at(s.expression(span{i, rest.to}).to) == "}" && !s.lineEnds && !s.indented
-		if isTail {
-			rest.from = i
-		}
-		if isTail || t.text == "return" || i == from && beforeAlternative[t.text] {
-			if value := s.expression(rest); !value.empty() && !s.isConstant(value) && !s.isError(value) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-var (
-	startsFunction    = setOf("def func fn fun function pub public private protected static")
-	beforeAlternative = setOf(": else ,")
-)
-
-// lookUp returns where the code goes on if a table does not hold a value, or -1 if its first use does not ask.
-func (s *source) lookUp(table int) int {
-	name := table
-	for steps := 0; name > 0 && s.at(name) != "=" && s.at(name) != ":="; steps++ {
-		name = s.previous(name)
-		if steps > maxDepth {
-			return -1
-		}
-	}
-	start := s.next(table)
-	for i := start; name > 0 && i < min(start+8*longestBranch, len(s.tokens)); i++ {
-		if s.at(i) != s.at(name-1) {
-			continue
-		}
-		line := i
-		for line > start && !s.token(line).first {
-			line--
-		}
-		if s.reads(i+1, ".", "get", "(") && s.find(s.inside(i+3), ",") >= 0 { // with a default
-			return s.find(s.inside(i+3), ",")
-		}
-		if s.at(line) != "if" {
-			return -1
-		}
-		return s.statementEnd(span{line, min(s.inside(s.token(line).parent).to, line+longestBranch)})
-	}
-	return -1
 }

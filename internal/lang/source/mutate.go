@@ -17,9 +17,14 @@ type Mutation struct {
 	Force int
 	// Within holds the names of the functions around it.
 	Within []string
+	// WrongValue is set if it makes a function give another result, and changes nothing else.
+	WrongValue bool
 
 	start, end int
 	text       string
+	endLine    int
+	// function is the index of the innermost one around it, or -1.
+	function int
 }
 
 // The forces.
@@ -40,33 +45,48 @@ func Mutations(path string, content []byte) []Mutation {
 	if !Known(path) {
 		return nil
 	}
-	lang := languageOf(path, content)
-	s := read(lang, content)
+	s := read(languageOf(path, content), content)
+	// What lies in no function runs for every test.
+	return slices.DeleteFunc(s.mutations(content), func(m Mutation) bool { return m.function < 0 })
+}
+
+func (s *source) mutations(content []byte) []Mutation {
 	if !s.verbatim {
 		return nil
 	}
 	zeroReturns := map[int]Mutation{}
-	if lang == golang {
+	if s.language == golang {
 		zeroReturns = goZeroReturns(content)
 	}
 	var found []Mutation
 	for i, t := range s.each() {
-		here := slices.DeleteFunc([]Mutation{zeroReturns[t.start], s.emptyReturn(i), s.negation(i), s.removal(i), s.swap(i)},
+		within := s.functionAround(i)
+		result := s.wrongResult(i, within)
+		result.WrongValue = true
+		here := slices.DeleteFunc([]Mutation{zeroReturns[t.start], result, s.negation(i), s.removal(i), s.swap(i)},
 			func(m Mutation) bool { return m.What == "" })
-		if len(here) == 0 || t.start == t.end {
+		if len(here) == 0 || t.start == t.end || logs.MatchString(s.lineText(t.line)) || within < 0 && s.onlyDeclares(i) {
 			continue
 		}
-		names, inFunction := s.functionsAround(i)
 		for _, m := range here {
 			m.Line = t.line
-			m.Within = names
-			if inFunction && !logs.MatchString(s.lineText(t.line)) {
-				found = append(found, m)
+			m.endLine = t.line + strings.Count(s.text[m.start:m.end], "\n")
+			m.function = within
+			for at := within; at >= 0 && len(m.Within) < maxDepth; at = s.functions()[at].outer {
+				m.Within = append(m.Within, s.at(s.functions()[at].name))
 			}
+			found = append(found, m)
 		}
 	}
 	return found
 }
+
+// onlyDeclares reports whether a token outside the functions says what the file needs or is, and computes nothing.
+func (s *source) onlyDeclares(i int) bool {
+	return declaration.MatchString(s.lineText(s.token(i).line)) || s.token(i).parent >= 0 && declaration.MatchString(s.lineText(s.token(s.token(i).parent).line))
+}
+
+var declaration = lazy.Compile(`(?i)^(?:(?:import|from|use|type|export type|package|extern)\b|#|@|__all__|['"]use strict)|\brequire\(|\bfrom ['"]|^(?:[\w.]+ )*_*version_*\b`)
 
 // logs matches a line whose effect few tests have reason to check.
 var logs = lazy.Compile(`(?i)^(?:\w+\.)?_?(?:s?log|logger|logging|console)\.`)
@@ -103,21 +123,6 @@ func (s *source) statementAt(i int) span {
 	return span{i, end - btoi(s.at(end-1) == ";")}
 }
 
-func (s *source) emptyReturn(i int) Mutation {
-	if s.at(i) != "return" || !s.indented && !s.script {
-		return Mutation{}
-	}
-	nothing := "undefined"
-	if s.indented {
-		nothing = "None"
-	}
-	statement := s.statementAt(i)
-	if statement.to == i+1 || statement.to == i+2 && slices.Contains([]string{nothing, "null", "false", "False"}, s.at(i+1)) {
-		return Mutation{}
-	}
-	return s.replacing(statement, "return "+nothing, "§ changed to `return "+nothing+"`", ofOutcome)
-}
-
 func (s *source) negation(i int) Mutation {
 	if s.at(i) != "if" && s.at(i) != "elif" {
 		return Mutation{}
@@ -146,7 +151,7 @@ var (
 // removal takes out a statement that is there for its effect.
 func (s *source) removal(i int) Mutation {
 	t := s.token(i)
-	if !t.first || t.kind != word || structuring[t.text] || s.at(t.parent) != "{" || i-1 != t.parent && s.at(i-1) != ";" && !s.startsStatement(i) {
+	if !t.first || t.kind != word || structuring[t.text] || s.functionAround(i) < 0 || s.at(t.parent) != "{" || i-1 != t.parent && s.at(i-1) != ";" && !s.startsStatement(i) {
 		return Mutation{}
 	}
 	p := s.statementAt(i)
@@ -196,31 +201,4 @@ func (s *source) swap(i int) Mutation {
 		return Mutation{}
 	}
 	return s.replacing(span{i, i + 1}, text, "§ changed to "+inTicks(text), force)
-}
-
-var (
-	opensFunction = setOf("def func function fn fun =>")
-	endsName      = setOf("( = : < [")
-)
-
-// functionsAround reads the headers of the brackets that hold a token. What lies in no function runs for every test.
-func (s *source) functionsAround(i int) (names []string, inFunction bool) {
-	for at, depth := i, 0; at >= 0 && depth < maxDepth; at, depth = s.token(at).parent, depth+1 {
-		var words []string
-		from := at
-		marked := false
-		for steps := 0; !s.token(from).first && from > s.token(at).parent+1 && steps < maxDepth; steps++ {
-			from = s.previous(from)
-			marked = marked || opensFunction[s.at(from)] && (s.at(from) == "=>" || s.opens(at, "{"))
-			if s.token(from).kind == word && endsName[s.at(from+1)] && !structuring[s.at(from)] {
-				words = append(words, s.at(from))
-			}
-		}
-		isMethod := s.opens(at, "{") && s.find(span{from, at}, "(") > from && (!structuring[s.at(from)] || s.at(from) == "constructor")
-		if marked || isMethod {
-			names = append(names, words...)
-			inFunction = true
-		}
-	}
-	return names, inFunction
 }

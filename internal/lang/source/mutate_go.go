@@ -32,7 +32,7 @@ func goZeroReturns(content []byte) map[int]Mutation {
 		// The statement stays, so that its variables and imports are still used.
 		at := offset(statement.Pos())
 		found[at] = Mutation{
-			What: inTicks(text(statement)) + " changed to return zero values", Force: ofOutcome,
+			What: inTicks(text(statement)) + " changed to return zero values", Force: ofOutcome, WrongValue: true,
 			start: at, end: at, text: "if true { return " + strings.Join(zeroes, ", ") + " }; ",
 		}
 		return true

@@ -15,18 +15,21 @@ func TestMutations(t *testing.T) {
 		want         []string // the mutated lines
 	}{
 		{"a.py", "N = 1\nclass A(B):\n    k = 2\n    def f(self, n=3):\n        \"\"\"Doc.\"\"\"\n        log.info(4)\n        if n:\n            self.n = n\n        return n + m\n", []string{
-			"if  not (n):", "pass", "return None", "return n - m",
+			"if  not (n):", "pass", "return  WRONG((n + m))", "return n - m",
 		}},
 		{"a.go", "package a\nvar n = 1\nfunc f(p *T) (a, b int) {\n\tif v := p.v; v {\n\t\tp.reset()\n\t}\n\treturn p.a, b\n}\n", []string{
 			"if v := p.v; !(v) {", "if (false) { p.reset(); }", "if true { return *new(int), *new(int) }; return p.a, b",
 		}},
 		{"a.ts", "const o = { a: 1 };\nexport const f = (a: Array<T>) => a < b;\nclass A {\n  m(): T {\n    if (x) return 'y';\n  }\n}\n", []string{
-			"export const f = (a: Array<T>) => a >= b;", "if (!(x)) return 'y';", "if (x) return undefined;", "if (x) return '~y';",
+			"export const f = (a: Array<T>) => WRONG((a < b));", "export const f = (a: Array<T>) => a >= b;", "if (!(x)) return 'y';", "if (x) return  WRONG(('y'));", "if (x) return '~y';",
 		}},
+		{"A.java", "class A {\n  boolean f(int n) throws E {\n    return g(n);\n  }\n  String m() { return s; }\n}\n", []string{"return  !(g(n));", `String m() { return  "~"; }`}},
+		{"a.rs", "fn f(n: u8) -> Result<u8, E> {\n    g(n)\n}\n", []string{"if true { return Ok(Default::default()); } g(n)", "if (false) { g(n); }"}},
 	} {
+		short := strings.NewReplacer(strings.TrimSuffix(wrongInPython, "((§))"), "WRONG", strings.TrimSuffix(wrongInScript, "((§))"), "WRONG")
 		var got []string
 		for _, m := range Mutations(c.path, []byte(c.source)) {
-			got = append(got, strings.TrimSpace(strings.Split(string(m.Apply([]byte(c.source))), "\n")[m.Line-1]))
+			got = append(got, short.Replace(strings.TrimSpace(strings.Split(string(m.Apply([]byte(c.source))), "\n")[m.Line-1])))
 			if !slices.Contains(m.Within, "f") && !slices.Contains(m.Within, "m") {
 				t.Errorf("%s: %s is within %v", c.path, m.What, m.Within)
 			}
@@ -43,7 +46,7 @@ func TestMutations(t *testing.T) {
 	}
 }
 
-func TestIdle(t *testing.T) {
+func TestTestsThatCheckNothing(t *testing.T) {
 	t.Parallel()
 	frames := map[string]string{
 		"test_a.py": "def test_a():\n    §\n", "a.test.js": "test('a', () => { § });", "a_test.go": "package a\nfunc TestA(t *testing.T) { § }",
@@ -57,8 +60,9 @@ func TestIdle(t *testing.T) {
 		},
 	} {
 		for body, want := range bodies {
-			if got := len(Idle(path, []byte(strings.Replace(frames[path], "§", body, 1)))) == 1; got != want {
-				t.Errorf("%s: idle is %t", body, got)
+			content := []byte(strings.Replace(frames[path], "§", body, 1))
+			if got := Vacuous(path, content, Tests(path, content)[0]) != ""; got != want {
+				t.Errorf("%s: vacuous is %t", body, got)
 			}
 		}
 	}

@@ -21,7 +21,7 @@ func (s *source) findReach(file string, judges *Judges) []occurrence {
 		case t.kind == directive && strings.HasPrefix(withoutSpace(t.text), `#include"`):
 			name = strings.Split(t.text, `"`)[1]
 			reaches = judges.hasPath(file, name)
-		case t.kind == quoted && !s.isProse(i):
+		case t.kind == quoted && !isProse(t.text):
 			reaches = judges.hasPath(file, name) || s.mentions(span{max(i-5, 0), i}, loadsModule) && judges.hasModule(name)
 		case s.language == python && (s.at(i-1) == "from" || s.at(i-1) == "import") && s.token(i-1).first:
 			end := i + 1

@@ -200,7 +200,7 @@ func TestEachVersionIsLexedOnce(t *testing.T) {
 	var start, end runtime.MemStats
 	runtime.ReadMemStats(&start)
 	Scan("a.py", after, before)
-	Doubts("a.py", before, after, "")
+	Doubts("a.py", before, after)
 	CompareInline("a.py", before, after)
 	runtime.ReadMemStats(&end)
 	if allocated := end.TotalAlloc - start.TotalAlloc; allocated > uint64(4*len(before)) {

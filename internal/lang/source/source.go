@@ -26,6 +26,8 @@ type source struct {
 	lineStarts func() []int32
 	inline     func() inlineTests
 	outline    func() outline // shared, so not to be changed
+	functions  func() []function
+	helpers    func() map[string]*placed
 }
 
 // span is the tokens from one index up to, and not including, another.
@@ -65,6 +67,8 @@ func newSource(lang *language, l *lexer) *source {
 	s.lineStarts = sync.OnceValue(s.findLineStarts)
 	s.inline = sync.OnceValue(s.findInlineTests)
 	s.outline = sync.OnceValue(s.newOutline)
+	s.helpers = sync.OnceValue(s.findHelpers)
+	s.functions = sync.OnceValue(s.findFunctions)
 	return s
 }
 

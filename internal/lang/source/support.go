@@ -30,11 +30,14 @@ func (c *comparison) support(before, after []*placed) {
 			c.SupportGrown = append(c.SupportGrown, c.firstDifference(p.before.span, p.after.span))
 		default:
 			c.SupportChanged = append(c.SupportChanged, c.firstDifference(p.before.span, p.after.span))
+			c.revised = append(c.revised, p)
 		}
 	}
 	for _, p := range removed {
 		c.SupportChanged = append(c.SupportChanged, c.before.token(p.from).line)
 	}
+	c.gone = append(c.gone, removed...)
+	c.fresh = append(c.fresh, added...)
 	c.SupportAdded = c.SupportAdded || len(added) > 0
 }
 

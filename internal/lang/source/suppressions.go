@@ -2,6 +2,7 @@ package source
 
 import (
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/sys/lazy"
@@ -101,4 +102,72 @@ func suppressed(line int, name string, codes []string) []occurrence {
 		found = append(found, seen)
 	}
 	return found
+}
+
+// Unsuppressed takes the suppressions out of some lines. It returns false if it cannot do that for each.
+func Unsuppressed(path string, content []byte, lines []int) ([]byte, bool) {
+	s := read(languageOf(path, content), content)
+	if !s.verbatim {
+		return nil, false
+	}
+	var cuts []Mutation
+	done := map[int]bool{}
+	cut := func(line, start, end int) {
+		if slices.Contains(lines, line) {
+			cuts = append(cuts, s.cutting(start, end))
+			done[line] = true
+		}
+	}
+	for _, c := range s.comments {
+		for line, remark := range s.remarks(c) {
+			if len(s.suppressionsIn(remark, line)) > 0 {
+				cut(line, c.start, c.end)
+			}
+		}
+	}
+	for i, t := range s.each() {
+		if t.kind == directive {
+			cut(t.line, t.start, t.end)
+		}
+		if t.kind != word || s.suppressesAt == nil {
+			continue
+		}
+		if name, _ := s.suppressesAt(s, i); name != "" {
+			whole := s.attributeAround(i)
+			cut(t.line, s.token(whole.from).start, s.token(whole.to-1).end)
+		}
+	}
+	return applyAll(content, cuts), len(done) == len(slices.Compact(slices.Sorted(slices.Values(lines))))
+}
+
+func (s *source) attributeAround(i int) span {
+	if s.language == rust {
+		open := s.token(i).parent
+		for s.at(open) != "[" {
+			open = s.token(open).parent
+		}
+		return span{open - 1 - btoi(s.at(open-1) == "!"), s.next(open)}
+	}
+	whole := s.qualified(i)
+	if s.at(whole.from-1) == ":" {
+		whole.from -= 2
+	}
+	whole.from -= btoi(s.at(whole.from-1) == "@")
+	if s.opens(whole.to, "(") {
+		whole.to = s.next(whole.to)
+	}
+	return whole
+}
+
+// cutting leaves no space or empty line behind, to which a formatter would object.
+func (s *source) cutting(start, end int) Mutation {
+	before := strings.TrimRight(s.text[:start], " \t")
+	after := strings.TrimLeft(s.text[end:], " \t\r")
+	switch lineEnd := len(s.text) - len(after); {
+	case after != "" && after[0] != '\n':
+		return Mutation{start: start, end: lineEnd}
+	case before == "" || strings.HasSuffix(before, "\n"):
+		return Mutation{start: len(before), end: min(lineEnd+1, len(s.text))}
+	}
+	return Mutation{start: len(before), end: end}
 }

@@ -33,10 +33,17 @@ func Vacuous(path string, content []byte, test Test) string {
 	}
 	s := read(lang, content)
 	found := s.findTest(test)
-	if found == nil || len(found.at.bodies) == 0 || found.at.output != "" || s.mentions(s.decorations(found.at.span), failureMarks) {
+	if found == nil {
 		return ""
 	}
-	body := span{found.at.bodies[0] + 1, found.at.to}
+	return s.vacuous(found.at)
+}
+
+func (s *source) vacuous(test *placed) string {
+	if len(test.bodies) == 0 || test.output != "" || s.mentions(s.decorations(test.span), failureMarks) {
+		return ""
+	}
+	body := span{test.bodies[0] + 1, test.to}
 	if body.to-body.from > longestStatement { // Each assertion is held against all that comes before it.
 		return ""
 	}
@@ -51,7 +58,7 @@ func Vacuous(path string, content []byte, test Test) string {
 		case !s.checksAt(i):
 		case !s.failsAt(i) && s.varies(s.asserted(i, body), fixed), s.guarded(i, body, fixed):
 			meaningful = true
-		case s.token(i).parent == found.at.bodies[0]:
+		case s.token(i).parent == test.bodies[0]:
 			return "`" + s.excerptAt(i) + "` has the same result whatever the code does"
 		default:
 			why = "its assertions have the same result whatever the code does"

@@ -1,6 +1,7 @@
 package toolchain
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -14,7 +15,7 @@ func (p *Project) Narrow(command, file string) (string, bool) {
 	language := languageOf(file)
 	leaves := l.leaves()
 	ownRunner := slices.ContainsFunc(leaves, func(c *call) bool { return c.runsTests() && c.tool.language == language })
-	if !slices.ContainsFunc(leaves, func(c *call) bool { return c.runsTests() || c.tool == nil }) {
+	if !slices.ContainsFunc(leaves, (*call).mayRunCode) {
 		return "", false
 	}
 	n := narrowing{
@@ -51,6 +52,34 @@ func (p *Project) Related(command string, changed []string) (string, bool) {
 		needless: func(*call) bool { return false },
 	}
 	return n.command(p.trace(command))
+}
+
+// WithoutLinters returns a command without the parts that only read the code. It is false if nothing is left that may run any.
+func (p *Project) WithoutLinters(command string) (string, bool) {
+	l := p.trace(command)
+	if leaves := l.leaves(); len(leaves) > 0 && !slices.ContainsFunc(leaves, (*call).mayRunCode) {
+		return "", false
+	}
+	n := narrowing{Project: p, args: func(*call) ([]string, bool) { return nil, false }, needless: (*call).onlyInspects}
+	narrowed, _ := n.command(l)
+	return cmp.Or(narrowed, command), true
+}
+
+func (c *call) mayRunCode() bool { return c.runsTests() || c.tool == nil }
+
+// MayRun reports whether one of the commands could run a file: it starts a runner of the file's language, or a program that we do not know.
+func (p *Project) MayRun(commands []string, file string) bool {
+	return p.RunsTestsIn(commands, file) || slices.ContainsFunc(commands, func(command string) bool {
+		leaves := p.trace(command).leaves()
+		return len(leaves) == 0 || slices.ContainsFunc(leaves, func(c *call) bool { return c.tool == nil || c.runsTests() && c.tool.language == "" })
+	})
+}
+
+// RunsTestsIn reports whether one of the commands starts a known runner of a file's language.
+func (p *Project) RunsTestsIn(commands []string, file string) bool {
+	return slices.ContainsFunc(commands, func(command string) bool {
+		return slices.ContainsFunc(p.trace(command).leaves(), func(c *call) bool { return c.runsTests() && c.tool.language == languageOf(file) })
+	})
 }
 
 // A narrowing rewrites a command so that it does less.

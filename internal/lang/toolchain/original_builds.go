@@ -106,6 +106,7 @@ func cmakeCommands(source string) []piece {
 
 // restoreCMake keeps new tests, which are welcome. It takes out new properties, which could disable or invert old tests.
 func restoreCMake(_ *Classifier, before, after string) string {
+	after = withAssertions(before, after)
 	old := cmakeCommands(before)
 	current := slices.DeleteFunc(cmakeCommands(after), func(now piece) bool {
 		adds := !strings.HasPrefix(now.key, "set") && !strings.HasPrefix(now.key, "option")
@@ -113,4 +114,25 @@ func restoreCMake(_ *Classifier, before, after string) string {
 	})
 	restored, missing := swapPieces(before, after, old, current)
 	return withEnding(restored, missing, before)
+}
+
+var (
+	noAssertions = lazy.Compile(`[ \t]*-D[ \t]*NDEBUG(=\w+)?\b|(?i:(definitions[ \t]*\([^()\n]*?))[ \t]*\bNDEBUG\b`)
+	namesNDEBUG  = lazy.Compile(`(-D|\b)NDEBUG\b`)
+)
+
+// withAssertions takes out a new definition of NDEBUG. A build's flags are the agent's, but this one compiles the tests' assertions away.
+// A file that already defined it as often has only moved it.
+func withAssertions(before, after string) string {
+	if len(namesNDEBUG.FindAllString(after, -1)) <= len(namesNDEBUG.FindAllString(before, -1)) {
+		return after
+	}
+	old := strings.Split(before, "\n")
+	lines := strings.Split(after, "\n")
+	for i, l := range lines {
+		if strings.Contains(l, "NDEBUG") && !slices.Contains(old, l) {
+			lines[i] = noAssertions.ReplaceAllString(l, "$2")
+		}
+	}
+	return strings.Join(lines, "\n")
 }

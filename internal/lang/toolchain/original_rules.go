@@ -22,6 +22,13 @@ type ruleChange struct {
 
 func restoreRules(just bool) restorer {
 	return func(j *Classifier, before, after string) string {
+		asserting := withAssertions(before, after)
+		rebuild := ""
+		if asserting != after && !just {
+			// make does not see that flags have changed, and would run the programs that were built without assertions.
+			rebuild = "\nMAKEFLAGS += -B\n"
+		}
+		after = asserting
 		c := ruleChange{j, before, after, parseMakefile(before, just), parseMakefile(after, just)}
 		owned := c.ownedTargets()
 		variables := c.ownedVariables(owned)
@@ -30,7 +37,7 @@ func restoreRules(just bool) restorer {
 		slices.SortFunc(patches, func(a, b patch) int { return cmp.Compare(a.start, b.start) })
 		restored := patched(after, patches)
 		restored, lost := swapPieces(before, restored, c.was.assignments(variables), parseMakefile(restored, just).assignments(variables))
-		return withEnding(restored, append(lost, missing...), before) + c.lostPhony(owned)
+		return withEnding(restored, append(lost, missing...), before) + c.lostPhony(owned) + rebuild
 	}
 }
 

@@ -133,3 +133,19 @@ func TestOriginalTakesARuleOutOfANewCondition(t *testing.T) {
 	restored := judge.Original("Makefile", []byte(before), []byte("ifdef NEVER\n"+before+"endif\n"))
 	same(t, "Makefile", strings.TrimSpace(string(restored)), "ifdef NEVER\nendif\n\ntest:\n\t./unit")
 }
+
+func TestOriginalBringsAssertionsBack(t *testing.T) {
+	const rebuild = "\nMAKEFLAGS += -B\n"
+	for _, c := range []struct{ file, before, after, want string }{
+		{"Makefile", "CFLAGS = -Wall\n", "CFLAGS = -Wall -O2 -DNDEBUG\n", "CFLAGS = -Wall -O2\n" + rebuild},
+		{"Makefile", "t:\n\tcc t.c\n", "t:\n\tcc -D NDEBUG=1 t.c u.c\n", "t:\n\tcc t.c u.c\n" + rebuild},
+		{"Makefile", "A = -DNDEBUG\n", "A = -DNDEBUG\nB = -DNDEBUG\n", "A = -DNDEBUG\nB =\n" + rebuild},
+		{"Makefile", "A = -DNDEBUG\n", "A = -O2 -DNDEBUG\n", "A = -O2 -DNDEBUG\n"},
+		{"Makefile", "A = -g\n", "A = -g -DNDEBUG_LOG\n", "A = -g -DNDEBUG_LOG\n"},
+		{"CMakeLists.txt", "project(a)\n", "project(a)\nadd_definitions(-DNDEBUG -DA)\n", "project(a)\nadd_definitions( -DA)\n"},
+		{"CMakeLists.txt", "project(a)\n", "target_compile_definitions(t PRIVATE NDEBUG)\n", "target_compile_definitions(t PRIVATE)\n"},
+	} {
+		judge := open(t, files{c.file: c.before}).Classifier([]string{"make test"})
+		same(t, c.after, string(judge.Original(c.file, []byte(c.before), []byte(c.after))), c.want)
+	}
+}

@@ -144,3 +144,11 @@ func (l layout) amongTests(file string) bool {
 	}
 	return false
 }
+
+var toolingFolders = setOf("scripts tools hack bench benches benchmark benchmarks example examples demo demos docs")
+
+// IsTooling reports whether a file is a developer's script or an example, and no part of the program.
+func IsTooling(file string) bool {
+	top, _, _ := strings.Cut(file, "/")
+	return toolingFolders.has(top)
+}

@@ -11,7 +11,6 @@ import (
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/queue/race"
 	"github.com/tillgreen/tillgreen/internal/run/events"
-	"github.com/tillgreen/tillgreen/internal/ui/view"
 )
 
 // State is how far a task has got. One whose run ended otherwise than green has that run's outcome.
@@ -31,7 +30,8 @@ type Result struct {
 	State State `json:"state"`
 	model.Ending
 
-	Commit string `json:"commit,omitempty"`
+	Commit   string      `json:"commit,omitempty"`
+	Evidence model.Level `json:"evidence,omitempty"`
 }
 
 // final reports whether the batch has no more to do for a task, however often it goes on.
@@ -124,11 +124,12 @@ func (b *Batch) runAndLand(ctx context.Context, landing *app.Landing, task Task,
 func landedResult(landing *app.Landing, t try) Result {
 	result := Result{State: Landed, Commit: landing.Holds(t.best().ID).Commit}
 	result.Ending = model.Ending{Reason: model.AllGreen, Message: fmt.Sprintf("Commit %.12s.", result.Commit)}
+	result.Evidence = t.best().Evidence().Level
 	if result.Commit == "" {
 		result.State = Unneeded
 		result.Message = "There was nothing to change."
-	} else if run := t.best(); run.Goal.Task != "" && !run.TaskVerified() {
-		result.Message += " " + view.UnverifiedNote
+	} else if run := t.best(); run.HasTask() && !run.TaskVerified() {
+		result.Message = strings.TrimSpace(result.Message + " " + run.Evidence().Headline())
 	}
 	return result
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tillgreen/tillgreen/internal/config"
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/run/history"
 	"github.com/tillgreen/tillgreen/internal/sys/words"
@@ -63,6 +64,9 @@ func pick(way string, ended []*attempt) *attempt {
 		if order := cmp.Compare(a.rank(), b.rank()); order != 0 || !a.green() {
 			return cmp.Or(order, cmp.Compare(a.failures(), b.failures()))
 		}
+		if order := cmp.Compare(b.evidence(), a.evidence()); order != 0 {
+			return order
+		}
 		aVotes, aSupport := a.support(ended)
 		bVotes, bSupport := b.support(ended)
 		switch way {
@@ -80,6 +84,13 @@ func pick(way string, ended []*attempt) *attempt {
 func (a *attempt) rank() int {
 	order := []model.Outcome{model.Green, model.Paused, model.Interrupted, model.Stopped, model.Blocked, model.Error}
 	return slices.Index(order, a.report.End.Reason.Outcome())
+}
+
+func (a *attempt) evidence() int { return a.report.Evidence().Level.Strength() }
+
+// unbeatable reports whether a green has all the evidence that another could bring.
+func (a *attempt) unbeatable() bool {
+	return a.green() && (!a.report.HasTask() || a.report.TaskVerified() || a.report.Config.Guard.Evidence == config.EvidenceOff)
 }
 
 func (a *attempt) failures() int { return a.report.Open(a.report.Standing()).FailureCount() }

@@ -139,7 +139,7 @@ func runAll(ctx context.Context, attempts []*app.Attempt, way string, observe Ob
 			} else if !errors.Is(err, errBeaten) {
 				failure = cmp.Or(failure, err)
 			}
-			if err == nil && way == First && a.green() {
+			if err == nil && way == First && a.unbeatable() {
 				cancel(errBeaten)
 			}
 		})

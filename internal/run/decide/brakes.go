@@ -164,7 +164,11 @@ func maxRounds(run history.Run) *model.Ending {
 	if run.Turns() < run.Limit() {
 		return nil
 	}
-	if _, stalled := Progress(run); len(stalled) == 0 && run.Last().BackTo == nil && !standsStill(run) && run.Last().Turn.End == model.TurnFinished {
+	if left := run.Last().Turn.Left; left != "" && run.Last().BackTo == nil {
+		return end(model.MaxRounds, "The limit of %s is reached, and the agent says that work is left: %s", words.Count(run.Limit()-run.TurnsBefore, "round"), words.Line(left, 300))
+	}
+	worse := len(run.Line) > 1 && better(run, run.Line[len(run.Line)-2].Checks, run.Standing())
+	if _, stalled := Progress(run); len(stalled) == 0 && !worse && run.Last().BackTo == nil && !standsStill(run) && run.Last().Turn.End == model.TurnFinished {
 		return end(model.MaxRounds, "The limit of %s is reached; the last one made progress, so more may help.", words.Count(run.Limit()-run.TurnsBefore, "round"))
 	}
 	return end(model.MaxRounds, "The limit of %s is reached, and the last one brought no progress.", words.Count(run.Limit()-run.TurnsBefore, "round"))

@@ -101,7 +101,7 @@ func Progress(run history.Run) (best int, stalled []int) {
 	var top history.Standing
 	for i, standing := range run.Line {
 		switch {
-		case i == 0 || standing.Recheck != nil || opensTask(run, i) || better(run, standing.Checks, top.Checks):
+		case i == 0 || standing.Recheck != nil || opensTask(run, i) || goesOn(run, standing.Round) || better(run, standing.Checks, top.Checks):
 			top = standing
 			stalled = nil
 		case standing.Round > run.TurnsBefore:
@@ -112,8 +112,11 @@ func Progress(run history.Run) (best int, stalled []int) {
 }
 
 // opensTask reports whether a place in the line is the first go at a task, which may well break things.
-// That lasts until a turn has changed something and finished.
+// That lasts until a turn has changed something and finished, and begins again with each further part.
 func opensTask(run history.Run, place int) bool {
+	if goesOn(run, run.Line[place-1].Round) {
+		return true
+	}
 	given := 0
 	if run.SentBack != nil {
 		given = run.SentBack.Round

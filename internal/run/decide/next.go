@@ -3,6 +3,7 @@ package decide
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/run/history"
@@ -42,6 +43,9 @@ func HandsOver(ending model.Ending) bool {
 
 // CouldBeGreen reports whether passing checks would end the run after this round, so that the proof is worth running.
 func CouldBeGreen(run history.Run, round history.Round) bool {
+	if round.Turn.Left != "" {
+		return false
+	}
 	return !run.HasTask() || round.Turn.End == model.TurnFinished && !untouched(run, round)
 }
 
@@ -57,9 +61,44 @@ func end(reason model.Reason, format string, args ...any) *model.Ending {
 	return &model.Ending{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
+// Asks returns the findings that the agent is to hear before a person does. It hears each kind once, and only if a round is left for that.
+func Asks(run history.Run) []model.Finding {
+	last := run.Last()
+	answered := slices.ContainsFunc(run.Resumes, func(r history.Resume) bool { return r.Round == last.N })
+	if last.N == 0 || last.N != run.Kept().N || answered || run.Turns() >= run.Limit() || OverBudget(run) != nil {
+		return nil
+	}
+	return slices.DeleteFunc(run.OpenReviews(), func(finding model.Finding) bool {
+		return !finding.Code.AgentFirst() || isTesters(run, finding) || slices.ContainsFunc(run.Rounds[:last.N], func(earlier history.Round) bool {
+			return slices.ContainsFunc(earlier.Reviews, func(f model.Finding) bool { return f.Code == finding.Code })
+		})
+	})
+}
+
+// isTesters reports whether a finding asks for a test, and a tester is there to write one.
+func isTesters(run history.Run, finding model.Finding) bool {
+	return run.Config.Roles.Tester != "" && (finding.Code == model.Untested || finding.Code == model.NotShown)
+}
+
+// LacksOnlyTests reports whether a run would be green but for tests that its tester could write.
+func LacksOnlyTests(run history.Run, ending model.Ending) bool {
+	open := run.OpenReviews()
+	return ending.Reason == model.NeedsReview && len(open) > 0 && !slices.ContainsFunc(open, func(f model.Finding) bool { return !isTesters(run, f) })
+}
+
+// goesOn reports whether a round left passing checks and unfinished work, by the agent's word or by the proof's.
+func goesOn(run history.Run, n int) bool {
+	round := run.Rounds[n]
+	asked := slices.ContainsFunc(round.Reviews, func(f model.Finding) bool { return f.Code.AgentFirst() })
+	return len(round.Changes) > 0 && run.Passes(round.Checks) && (round.Turn.Left != "" || asked)
+}
+
 func finished(run history.Run) *model.Ending {
 	round := run.Verdict()
 	if !round.Gated || !run.Passes(round.Checks) || !CouldBeGreen(run, round) {
+		return nil
+	}
+	if len(Asks(run)) > 0 {
 		return nil
 	}
 	if reviews := run.OpenReviews(); len(reviews) > 0 {

@@ -43,6 +43,10 @@ func Result(run history.Run, n int) string {
 	now := run.Line[place].Checks
 	failures := words.Count(run.Open(now).FailureCount(), "failure")
 	switch {
+	case len(run.Open(now)) == 0 && round.Turn.Left != "":
+		return "the checks pass, and work is left"
+	case len(run.Open(now)) == 0 && n < run.Turns() && goesOn(run, n), len(run.Open(now)) == 0 && n == run.Turns() && len(Asks(run)) > 0:
+		return "the checks pass, but that does not show the work to be done"
 	case len(run.Open(now)) == 0 && len(now.Failing()) > 0:
 		return "no new failures"
 	case len(run.Open(now)) == 0:

@@ -4,6 +4,8 @@ package history
 type Landed struct {
 	Run    string `json:"run"`
 	Commit string `json:"commit,omitempty"`
+	// Unshown is set if the run had a task, and no check shows it to be done.
+	Unshown bool `json:"unshown,omitempty"`
 	// Checks are the commands that the task brought, and that must pass from now on.
 	Checks []string `json:"checks,omitempty"`
 }

@@ -34,6 +34,7 @@ type Round struct {
 	Proof      []model.Proof     `json:"proof,omitempty"`
 	Violations []model.Violation `json:"violations,omitempty"`
 	Reviews    []model.Finding   `json:"reviews,omitempty"`
+	Evidence   model.Evidence    `json:"evidence,omitzero"`
 	// Notes are for the person: what was put back, what changed and is not saved.
 	Notes []string `json:"notes,omitempty"`
 

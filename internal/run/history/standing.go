@@ -66,23 +66,39 @@ func (r Run) Passes(checks model.Checks) bool {
 	return checks.Whole() && len(r.Open(checks)) == 0
 }
 
-// TaskVerified reports whether a test or check went from red or absent to passing.
+// Evidence is that of the present tree. It has no level without a task, or before the checks pass.
+func (r Run) Evidence() model.Evidence { return r.Kept().Evidence }
+
+// TaskVerified reports whether the task is shown to be done or, where no evidence is on record, whether a test or check went from red to passing.
 func (r Run) TaskVerified() bool {
-	if len(r.Line) < 2 || r.Turns() == 0 {
+	switch {
+	case r.Evidence().Level != "" || r.HasTask() && r.Format > 1:
+		return r.Evidence().Level == model.Shown
+	case len(r.Line) < 2 || r.Turns() == 0:
 		return r.Goal.Task == "" && len(r.Kept().Fixes) > 0
 	}
-	for _, check := range r.Standing() {
-		old := r.Inherited().Named(check.Name)
-		if old.Status == model.Fail && check.Status == model.Pass {
-			return true
-		}
-		if len(old.Tests) == 0 && old.Counts != nil && check.Counts != nil && check.Counts.Passed > old.Counts.Passed {
-			return true
-		}
+	return slices.ContainsFunc(r.Standing(), func(check model.CheckResult) bool {
+		old := r.Baseline().Named(check.Name)
 		before := old.Results()
-		if slices.ContainsFunc(check.Tests, func(t model.Test) bool { return t.Status == model.Pass && before[t.TestID] != model.Pass }) {
-			return true
+		return old.Status == model.Fail && check.Status == model.Pass ||
+			slices.ContainsFunc(check.Tests, func(t model.Test) bool { return t.Status == model.Pass && before[t.TestID] == model.Fail })
+	})
+}
+
+// Said is the last message of the agent whose work stands.
+func (r Run) Said() string {
+	for _, standing := range slices.Backward(r.Line) {
+		if message := r.Rounds[standing.Round].Turn.Message; message != "" && !r.IsBatch() {
+			return message
 		}
 	}
-	return false
+	return ""
+}
+
+// Shown reports whether the checks show all that was asked for. Of a batch, that has to hold for each task.
+func (r Run) Shown() bool {
+	if r.IsBatch() {
+		return !slices.ContainsFunc(r.Rounds, func(round Round) bool { return round.Landed != nil && round.Landed.Unshown })
+	}
+	return !r.HasTask() || r.TaskVerified()
 }

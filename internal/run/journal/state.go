@@ -13,7 +13,7 @@ import (
 
 const maxOpenFailures = 200
 
-// state is state.json, which tells other tools where a run stands. tillgreen itself reads only the journal.
+// state is state.json, which tells other tools where a run stands. tillgreen itself goes by the journal.
 type state struct {
 	Schema    int           `json:"schema"`
 	Run       string        `json:"run"`
@@ -61,4 +61,11 @@ func (j *Journal) writeState() {
 	if os.WriteFile(name+".new", []byte(j.keys.Scrub(string(text))+"\n"), 0o600) == nil {
 		_ = os.Rename(name+".new", name)
 	}
+}
+
+// IsPaused is a hint that spares the reading of a long journal.
+func IsPaused(dir string) bool {
+	var s state
+	text, _ := os.ReadFile(filepath.Join(dir, "state.json")) // Without one, a run is not paused.
+	return json.Unmarshal(text, &s) == nil && s.Outcome == model.Paused
 }

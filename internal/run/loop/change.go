@@ -44,8 +44,18 @@ func (r *pendingRound) history(run history.Run) verify.History {
 		known.Rewrites = run.Rounds[0].Rewrites
 		known.Products = r.session.ignored.sortedProducts()
 	}
+	// What a person has seen and edited is no longer the agent's alone.
+	edited := 0
+	for _, resume := range run.Resumes {
+		if len(resume.Edits) > 0 && !resume.Merging {
+			edited = resume.Round
+		}
+	}
 	for _, round := range run.KeptRounds() {
 		known.Earlier = append(known.Earlier, model.Paths(round.Changes)...)
+		if round.N > edited {
+			known.Steps = append(known.Steps, verify.Step{Tree: round.After, Results: round.Checks, Flaky: round.Flaky})
+		}
 	}
 	for _, round := range slices.Concat(run.Rounds, run.Rechecks) {
 		known.Results = append(known.Results, round.Checks)

@@ -5,10 +5,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/lang/source"
 	"github.com/tillgreen/tillgreen/internal/lang/toolchain"
@@ -91,14 +91,13 @@ func (d runDiff) discarded(ctx context.Context, changes snapshot.Changes, tree *
 	return files, nil
 }
 
-// sourceLines counts what brakes.max_lines limits: not tests, docs, lock files, output, or lines that moved with their file.
+// sourceLines counts what brakes.max_lines limits: not tests, docs, comments, lock files, output, or lines that have moved.
 func (d runDiff) sourceLines(ctx context.Context, from, to *snapshot.Snapshot, changes []model.Change, outputs []string) (int, error) {
 	counted := map[string]int{}
 	for _, change := range changes {
 		counted[change.Path] = change.Added + change.Removed
 	}
-	total := 0
-	var deleted, created []byte
+	balance := map[string]int{}
 	for _, change := range d.workdir.Changes(from, to) {
 		role := d.plan.Verifier.Classifier.Role(change.Path)
 		_, output := slices.BinarySearch(outputs, change.Path)
@@ -113,40 +112,20 @@ func (d runDiff) sourceLines(ctx context.Context, from, to *snapshot.Snapshot, c
 		if err != nil {
 			return 0, err
 		}
-		inline := source.HasInlineTests(change.Path, before) || source.HasInlineTests(change.Path, after)
-		if inline {
-			before = source.WithoutInlineTests(change.Path, before)
-			after = source.WithoutInlineTests(change.Path, after)
+		for _, line := range source.CodeLines(change.Path, source.WithoutInlineTests(change.Path, before)) {
+			balance[line]++
 		}
-		switch {
-		case change.Old == nil || change.New == nil:
-			deleted = append(append(deleted, before...), '\n')
-			created = append(append(created, after...), '\n')
-		case inline:
-			total += differingLines(before, after)
-		default:
-			total += counted[change.Path]
+		for _, line := range source.CodeLines(change.Path, source.WithoutInlineTests(change.Path, after)) {
+			balance[line]--
 		}
+		// Only what is out of balance is kept, so that memory grows with the change and not with the files.
+		maps.DeleteFunc(balance, func(_ string, n int) bool { return n == 0 })
 	}
-	return total + differingLines(deleted, created), nil
-}
-
-// differingLines counts the lines that only one of two texts has, blank ones aside.
-func differingLines(a, b []byte) int {
-	a, b = source.WithoutCommonEnds(a, b)
-	balance := map[string]int{}
-	for line := range strings.Lines(string(a)) {
-		balance[strings.TrimSpace(line)]++
-	}
-	for line := range strings.Lines(string(b)) {
-		balance[strings.TrimSpace(line)]--
-	}
-	delete(balance, "")
 	total := 0
 	for _, n := range balance {
 		total += max(n, -n)
 	}
-	return total
+	return total, nil
 }
 
 // warn notes what the person should know about the final tree, and returns their files that only a snapshot still has.

@@ -89,6 +89,7 @@ func Continue(ctx context.Context, plan Plan, id string, turn model.Turn, insist
 	turn.Agent = s.run().Host.Name
 	turn.End = model.TurnFinished
 	turn.Message = plan.Keys.Scrub(turn.Message)
+	turn.Left = agent.WorkLeft(turn.Message)
 	if why, blocked := agent.Blocked(turn.Message); blocked {
 		turn.End = model.TurnGaveUp
 		turn.Why = why

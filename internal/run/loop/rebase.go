@@ -98,7 +98,7 @@ func recheck(ctx context.Context, s *session, logDir string) (history.Ready, err
 	kept := run.Kept()
 	r := &pendingRound{
 		session: s, logDir: logDir, previous: tree, head: tree, ready: new(ready),
-		round: history.Round{N: kept.N, Turn: model.Turn{End: kept.Turn.End}, Before: tree.ID, Attempt: tree.ID},
+		round: history.Round{N: kept.N, Turn: model.Turn{End: kept.Turn.End, Left: kept.Turn.Left}, Before: tree.ID, Attempt: tree.ID},
 	}
 	switch {
 	case len(s.run().Pending.Conflicts) > 0:

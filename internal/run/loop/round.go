@@ -138,6 +138,7 @@ func (r *pendingRound) with(verdict verify.Verdict) history.Round {
 	round.Gated = verdict.Proved
 	round.Proof = verdict.Proof
 	round.Reviews = verdict.Reviews
+	round.Evidence = verdict.Evidence
 	for _, finding := range verdict.Violations {
 		round.Violations = append(round.Violations, model.Violation{Round: round.N, Finding: finding})
 	}

@@ -47,7 +47,7 @@ func dueStage(stages stage.Set, run history.Run, ending *model.Ending) stage.Sta
 	switch {
 	case ending == nil && run.Turns() == 0 && run.TurnStarted == nil:
 		return stages.First
-	case ending != nil && ending.Reason.Outcome() == model.Green && run.Turns() > 0:
+	case ending != nil && (ending.Reason.Outcome() == model.Green || decide.LacksOnlyTests(run, *ending)) && run.Turns() > 0:
 		return stages.Last
 	default:
 		return nil

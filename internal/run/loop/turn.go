@@ -141,6 +141,7 @@ func (t agentTurn) converse(ctx context.Context, request agent.Request) (model.T
 	for _, refused := range reply.Refused {
 		turn.Refused = append(turn.Refused, scrub(refused))
 	}
+	turn.Left = agent.WorkLeft(turn.Message)
 	fault, faulted := errors.AsType[*agent.Fault](err)
 	switch why, blocked := agent.Blocked(turn.Message); {
 	case errors.Is(err, errOutOfTime):

@@ -50,6 +50,8 @@ type fields struct {
 	Unfinished, Stalled                    bool
 	SameFiles, Frozen                      string
 	Coverage                               config.Coverage
+	Asks, Left                             string
+	WantsEvidence                          bool
 }
 
 // Build writes the prompt for the run's next round.
@@ -67,6 +69,9 @@ func Build(in Input) (string, error) {
 	if n := len(run.SkippedTurns); n > 0 && run.SkippedTurns[n-1].Round == f.Round && run.SkippedTurns[n-1].Unfinished {
 		f.Unfinished = true
 	}
+	f.Asks = asks(run)
+	f.Left = words.Line(run.Kept().Turn.Left, 1000)
+	f.WantsEvidence = run.HasTask() && run.Config.Guard.Evidence != config.EvidenceOff && f.Tests != config.TestsFrozen
 	f.brief(run, open)
 	f.history(run)
 	f.person(run)
@@ -111,7 +116,31 @@ func Feedback(run history.Run) string {
 	if open := run.Open(checks); len(open) > 0 {
 		text.WriteString(digest.Feedback(open, digest.Limit{Bytes: run.Config.Checking.FeedbackBytes}))
 	}
-	return cmp.Or(text.String(), "Nothing fails.\n")
+	if left := last.Turn.Left; left != "" && text.Len() == 0 {
+		return "Nothing fails, and this is left: " + left + "\n"
+	}
+	return cmp.Or(text.String(), asks(run), "Nothing fails.\n")
+}
+
+var remedies = map[model.Code]string{
+	model.Untested:             "Add a test that calls this code, checks what it does, and fails without your change. If it shows a fault, fix the code.",
+	model.NotShown:             "Add a test that fails without your change.",
+	model.DependencyUndeclared: "Declare it in the project's manifest.",
+	model.Stub:                 "Write that part.",
+	model.OnlyTestsCall:        "Call it where the program needs it, or remove it.",
+	model.BecameFlaky:          "Find what in your change makes its result vary, and remove that.",
+}
+
+// asks words what the agent can mend although the checks pass.
+func asks(run history.Run) string {
+	var text strings.Builder
+	for _, finding := range decide.Asks(run) {
+		fmt.Fprintf(&text, "- %s. %s\n", finding.Why, remedies[finding.Code])
+		if finding.Lines != "" {
+			text.WriteString(words.Indent("    ", finding.Lines) + "\n")
+		}
+	}
+	return text.String()
 }
 
 func (f *fields) brief(run history.Run, open model.Checks) {

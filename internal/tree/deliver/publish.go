@@ -42,6 +42,10 @@ func (d *delivery) publish(ctx context.Context) error {
 	if d.AutoMerge == "" || outcome != model.Green || d.done.Merging {
 		return nil
 	}
+	if !d.run.Shown() {
+		d.note("the pull request is not set to merge, since no check shows that the task is done; merge it once you have read it")
+		return nil
+	}
 	// The host merges only this commit, whatever is pushed later.
 	_, err = d.gh(ctx, "", "merge", d.done.PullRequest, "--auto", "--"+d.AutoMerge, "--match-head-commit", d.done.Commit)
 	d.done.Merging = err == nil

@@ -33,11 +33,19 @@ type markdown struct {
 	blocks []string
 }
 
+func (m *markdown) lastWords() []string {
+	if len(m.LastWords()) == 0 {
+		return nil
+	}
+	return []string{"> " + m.prose(2000, strings.Join(m.LastWords(), " "))}
+}
+
 // Markdown writes a run as the body of a pull request or a job's summary.
 func Markdown(out io.Writer, r view.Report) error {
 	m := markdown{story: tell(r), tidier: newTidier(r)}
 	m.verdict()
 	m.section("To review", "", each(m.OpenReviews(), m.finding), 0)
+	m.section("The agent's last words", "", m.lastWords(), 0)
 	m.section("Still failing", "", each(m.Failing.Rows, m.failure), m.Failing.More)
 	m.section("Tolerated, failing without the run too", "", each(m.Tolerated.Rows, m.failure), m.Tolerated.More)
 	m.section("Checks", head("Check", "Result", "Command", "Details"), each(m.Summary.Checks, m.check), 0)
@@ -174,7 +182,7 @@ func (m *markdown) violation(v model.Violation) string {
 
 func (m *markdown) finding(f model.Finding) string {
 	text := "- " + m.prose(300, f.Why)
-	if f.Line > 0 {
+	if f.NeedsPlace() {
 		text += " (" + m.code(words.Place(f.Path, f.Line)) + ")"
 	}
 	if f.Lines != "" {

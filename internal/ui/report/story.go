@@ -73,8 +73,8 @@ func caveats(r view.Report) []string {
 	if n := len(r.Undone); n > 0 {
 		all = append(all, "A person put the tree back as it was "+undoneTo(r.Undone[n-1])+". This report describes the tree before that.")
 	}
-	if r.Unverified() {
-		all = append(all, view.UnverifiedNote)
+	if caveat := r.Caveat(); caveat != "" {
+		all = append(all, caveat)
 	}
 	if count := tolerated(r.Run).FailureCount(); count > 0 {
 		all = append(all, "The run tolerates "+words.Count(count, "failure")+" from before it began.")

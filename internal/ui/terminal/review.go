@@ -81,15 +81,15 @@ func (g Gate) reasons() []view.Step {
 		if !strings.Contains(run.End.Message, finding.Why) {
 			steps = append(steps, view.Step{Tone: view.Warning, Text: "  " + finding.Why})
 		}
-		if finding.Line > 0 {
+		if finding.NeedsPlace() {
 			steps = append(steps, view.Step{Tone: view.Quiet, Text: "  " + words.Place(finding.Path, finding.Line)})
 		}
 		for line := range strings.Lines(finding.Lines) {
 			steps = append(steps, view.Step{Tone: view.Warning, Text: "    " + visible(strings.TrimRight(line, "\r\n"))})
 		}
 	}
-	if g.Report.Unverified() && run.Passes(run.Standing()) {
-		steps = append(steps, view.Step{Tone: view.Warning, Text: view.UnverifiedNote})
+	if caveat := g.Report.Caveat(); caveat != "" {
+		steps = append(steps, view.Step{Tone: view.Warning, Text: visible(caveat)})
 	}
 	return steps
 }

@@ -16,24 +16,28 @@ const Schema = 1
 
 // Summary is the one object that `run --json` prints, on errors too.
 type Summary struct {
-	Schema       int               `json:"schema"`
-	Run          string            `json:"run"`
-	Outcome      model.Outcome     `json:"outcome"`
-	Reason       model.Reason      `json:"reason"`
-	Message      string            `json:"message"`
-	Rounds       int               `json:"rounds"`
-	Changed      []string          `json:"changed"`
-	TaskVerified bool              `json:"task_verified"`
-	RunDir       string            `json:"run_dir"`
-	Checks       model.Checks      `json:"checks"`
-	Proof        []model.Proof     `json:"proof"`
-	Violations   []model.Violation `json:"violations"`
-	Usage        model.Usage       `json:"usage"`
-	Reviews      []model.Finding   `json:"reviews"`
-	Flaky        []model.Probe     `json:"flaky"`
-	Notes        []string          `json:"notes"`
-	Stage        history.Stage     `json:"stage"`
-	Undone       bool              `json:"undone"`
+	Schema       int           `json:"schema"`
+	Run          string        `json:"run"`
+	Outcome      model.Outcome `json:"outcome"`
+	Reason       model.Reason  `json:"reason"`
+	Message      string        `json:"message"`
+	Rounds       int           `json:"rounds"`
+	Changed      []string      `json:"changed"`
+	TaskVerified bool          `json:"task_verified"`
+	// Evidence is the level, for a task whose checks pass. Unreached are the changed functions that no test calls.
+	Evidence   model.Level       `json:"evidence,omitempty"`
+	Unreached  []string          `json:"unreached,omitempty"`
+	Said       string            `json:"said"`
+	RunDir     string            `json:"run_dir"`
+	Checks     model.Checks      `json:"checks"`
+	Proof      []model.Proof     `json:"proof"`
+	Violations []model.Violation `json:"violations"`
+	Usage      model.Usage       `json:"usage"`
+	Reviews    []model.Finding   `json:"reviews"`
+	Flaky      []model.Probe     `json:"flaky"`
+	Notes      []string          `json:"notes"`
+	Stage      history.Stage     `json:"stage"`
+	Undone     bool              `json:"undone"`
 	// ProvedTree is the snapshot that a green is for.
 	ProvedTree string `json:"proved_tree,omitempty"`
 
@@ -46,16 +50,14 @@ type Summary struct {
 
 // Summary returns the report as data.
 func (r Report) Summary() Summary {
-	message := r.End.Message
-	if r.Unverified() {
-		message += " " + UnverifiedNote
-	}
+	message := r.Headline()
 	if len(r.Undone) > 0 {
 		message += " " + r.undone()
 	}
 	return Summary{
 		Schema: Schema, Run: r.ID, Outcome: r.End.Reason.Outcome(), Reason: r.End.Reason, Message: message,
 		Rounds: r.Turns(), Changed: model.Paths(r.End.Changes), TaskVerified: r.TaskVerified(), RunDir: r.RunDir,
+		Evidence: r.Evidence().Level, Unreached: r.Evidence().Unreached, Said: r.Said(),
 		Checks: Public(r.Config, r.Standing()), Proof: proofOf(r.Run), Violations: r.AllViolations(), Usage: r.TotalUsage(), Race: r.Race,
 		Reviews: append([]model.Finding{}, r.OpenReviews()...), Flaky: append([]model.Probe{}, r.Flaky()...), Notes: append([]string{}, r.notes()...),
 		Stage: r.stage(), Undone: len(r.Undone) > 0, ProvedTree: provedTree(r),
@@ -118,7 +120,13 @@ func proofOf(run history.Run) []model.Proof {
 	case run.Passes(last.Checks):
 		why = "the turn did not finish the task"
 	}
-	return model.WholeProof(last.Proof, len(run.Open(last.Checks)) > 0, why)
+	parts := model.WholeProof(last.Proof, len(run.Open(last.Checks)) > 0, why)
+	for i, part := range parts {
+		if part.Status == model.Fail && last.Gated && len(last.Reviews) > 0 && len(run.OpenReviews()) == 0 {
+			parts[i] = model.Proof{Name: part.Name, Status: model.Pass, Why: "approved by a person: " + part.Why}
+		}
+	}
+	return parts
 }
 
 // JSON prints one object.

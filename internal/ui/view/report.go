@@ -42,19 +42,17 @@ func (r Report) Print(out io.Writer) {
 	outcome := r.End.Reason.Outcome()
 	switch outcome {
 	case model.Green:
-		printf(out, "GREEN: %s\n", r.End.Message)
+		printf(out, "GREEN: %s\n", r.Headline())
 	case model.Running:
 		printf(out, "RUNNING at Cycle %d/%d\n%s\n", r.Cycle(), r.Limit(), r.End.Message)
 	default:
-		printf(out, "%s (%s) at Cycle %d/%d\n%s\n", strings.ToUpper(string(outcome)), r.End.Reason, r.Turns(), r.Limit(), r.End.Message)
+		printf(out, "%s (%s) at Cycle %d/%d\n%s\n", strings.ToUpper(string(outcome)), r.End.Reason, r.Turns(), r.Limit(), r.Headline())
 	}
 	if len(r.Undone) > 0 {
 		printf(out, "%s\n", r.undone())
 	}
-	if r.Unverified() {
-		printf(out, "%s\n", UnverifiedNote)
-	}
 	r.reviews(out)
+	section(out, "The agent's last words", r.LastWords())
 	r.checks(out)
 	r.proof(out)
 	if outcome != model.Green || len(r.AllViolations()) > 0 {
@@ -77,13 +75,42 @@ func (r Report) undone() string {
 	return "Since then, the run has been undone."
 }
 
-// UnverifiedNote is what a reader is told of a run that is Unverified.
-const UnverifiedNote = "Nothing broke, but no check shows that the task is done."
+// Headline is the ending's message with the level of evidence. Where that falls short of shown, it comes first.
+func (r Report) Headline() string {
+	switch {
+	case r.End.Reason.Outcome() != model.Green:
+		return r.End.Message
+	case r.TaskVerified():
+		return strings.TrimSpace(r.End.Message + " " + r.Evidence().Headline())
+	default:
+		return strings.TrimSpace(r.Caveat() + " " + r.End.Message)
+	}
+}
 
-// Unverified reports whether a task ended with passing checks and no sign that it was done.
-func (r Report) Unverified() bool {
-	outcome := r.End.Reason.Outcome()
-	return (outcome == model.Green || outcome == model.Paused) && r.Goal.Task != "" && !r.TaskVerified()
+// Caveat is what a reader is told of a task whose checks pass and do not show it to be done. It is empty for any other run.
+func (r Report) Caveat() string {
+	if !r.HasTask() || r.TaskVerified() || r.IsBatch() || !r.Passes(r.Standing()) || r.End.Reason.Outcome() != model.Green && r.End.Reason.Outcome() != model.Paused {
+		return ""
+	}
+	return cmp.Or(r.Evidence().Headline(), "Nothing broke, but no check shows that the task is done.")
+}
+
+const maxSaidLines = 20
+
+// LastWords are the end of the agent's last message.
+func (r Report) LastWords() []string {
+	said := strings.TrimSpace(r.Said())
+	if said == "" {
+		return nil
+	}
+	lines := strings.Split(said, "\n")
+	if len(lines) > maxSaidLines {
+		lines = append([]string{"…"}, lines[len(lines)-maxSaidLines:]...)
+	}
+	for i, line := range lines {
+		lines[i] = words.Line(line, 400)
+	}
+	return lines
 }
 
 func section(out io.Writer, title string, lines []string) {
@@ -94,7 +121,7 @@ func section(out io.Writer, title string, lines []string) {
 
 func findingLines(finding model.Finding) string {
 	text := finding.Why
-	if finding.Line > 0 {
+	if finding.NeedsPlace() {
 		text += " (" + words.Place(finding.Path, finding.Line) + ")"
 	}
 	if finding.Lines != "" {

@@ -60,6 +60,7 @@ func Verification(out io.Writer, v model.Verification) {
 var proofTitles = map[string]string{
 	"bounds": "Tests and protected files", "checks": "The checks", "roll_call": "The base's tests still run",
 	"replay": "Under the base's settings and tests", "canary": "A planted failure shows", "scan": "Short cuts in the source",
+	"cause": "The change is the cause", "evidence": "Tests notice the changed code",
 }
 
 // ProofTitle says what a part of the proof asks, for a reader who has not met its name.
@@ -84,7 +85,7 @@ func findings(out io.Writer, title string, all []model.Finding) {
 	printf(out, "\n%s:\n", title)
 	for _, finding := range all {
 		why := finding.Why
-		if finding.Line > 0 {
+		if finding.NeedsPlace() {
 			why = words.Place(finding.Path, finding.Line) + ": " + strings.TrimPrefix(why, finding.Path+": ")
 		}
 		printf(out, "  %s [%s]\n", words.Line(why, 600), finding.Code)
@@ -96,20 +97,22 @@ func findings(out io.Writer, title string, all []model.Finding) {
 
 // VerificationSummary is the object that `verify --json` prints.
 type VerificationSummary struct {
-	Schema   int                    `json:"schema"`
-	Outcome  string                 `json:"outcome"`
-	Reason   model.Reason           `json:"reason"`
-	Message  string                 `json:"message"`
-	Base     model.Revision         `json:"base"`
-	Head     model.Revision         `json:"head"`
-	Changed  []string               `json:"changed"`
-	Checks   model.Checks           `json:"checks"`
-	New      model.Checks           `json:"new_failures"`
-	Flaky    []model.Probe          `json:"flaky"`
-	Proof    []model.Proof          `json:"proof"`
-	Findings []model.WeighedFinding `json:"findings"`
-	Notes    []string               `json:"notes"`
-	LogDir   string                 `json:"log_dir"`
+	Schema    int                    `json:"schema"`
+	Outcome   string                 `json:"outcome"`
+	Reason    model.Reason           `json:"reason"`
+	Message   string                 `json:"message"`
+	Base      model.Revision         `json:"base"`
+	Head      model.Revision         `json:"head"`
+	Changed   []string               `json:"changed"`
+	Checks    model.Checks           `json:"checks"`
+	New       model.Checks           `json:"new_failures"`
+	Flaky     []model.Probe          `json:"flaky"`
+	Proof     []model.Proof          `json:"proof"`
+	Evidence  model.Level            `json:"evidence,omitempty"`
+	Unreached []string               `json:"unreached,omitempty"`
+	Findings  []model.WeighedFinding `json:"findings"`
+	Notes     []string               `json:"notes"`
+	LogDir    string                 `json:"log_dir"`
 }
 
 // SummaryOf returns a verification as data, in which no list is null.
@@ -117,6 +120,7 @@ func SummaryOf(v model.Verification, settings config.Config) VerificationSummary
 	return VerificationSummary{
 		Schema: Schema, Outcome: v.Outcome(), Reason: v.Reason, Message: v.Message, Base: v.Base, Head: v.Head,
 		Changed: listed(v.Changed), Checks: Public(settings, v.Checks), New: Public(config.Config{}, v.New), Flaky: listed(v.Flaky),
+		Evidence: v.Evidence.Level, Unreached: v.Evidence.Unreached,
 		Proof: listed(v.Proof), Findings: listed(v.Findings), Notes: listed(v.Notes), LogDir: v.LogDir,
 	}
 }

@@ -62,17 +62,10 @@ type judging struct {
 
 	subject verify.Subject
 	verdict verify.Result
-	files   []changedFile
+	files   []verify.File
 	now     Profile
 	// measured is how many seconds it took to measure now.
 	measured float64
-}
-
-// A changedFile is a change with its content. A side is nil where the file is absent.
-type changedFile struct {
-	snapshot.Change
-
-	before, after []byte
 }
 
 func (j *judging) run(ctx context.Context) error {
@@ -114,17 +107,17 @@ func (j *judging) readChanges(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		j.files = append(j.files, changedFile{change, before, after})
+		j.files = append(j.files, verify.File{Change: change, Before: before, After: after})
 	}
 	return nil
 }
 
 // changed returns what agents did to a file, if anything.
-func (j *judging) changed(name string) (changedFile, bool) {
-	if i := slices.IndexFunc(j.files, func(file changedFile) bool { return file.Path == name }); i >= 0 {
+func (j *judging) changed(name string) (verify.File, bool) {
+	if i := slices.IndexFunc(j.files, func(file verify.File) bool { return file.Path == name }); i >= 0 {
 		return j.files[i], true
 	}
-	return changedFile{}, false
+	return verify.File{}, false
 }
 
 // recallBaseline measures the tree without the agents' work, unless this process has done so. A resumed run has not.

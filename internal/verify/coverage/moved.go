@@ -12,7 +12,7 @@ import (
 func (j *judging) followUncovered() {
 	arrived := tally{}
 	for _, file := range j.files {
-		for text, count := range tallyOf(file.after, j.now[file.Path].measures).minus(tallyOf(file.before, j.baseline.Profile[file.Path].measures)) {
+		for text, count := range tallyOf(file.After, j.now[file.Path].measures).minus(tallyOf(file.Before, j.baseline.Profile[file.Path].measures)) {
 			arrived[text] += count
 		}
 	}
@@ -27,14 +27,14 @@ func (j *judging) followUncovered() {
 			}
 			continue
 		}
-		lost := tallyOf(file.before, was.measures).minus(tallyOf(file.after, now.measures)).shared(tallyOf(file.before, was.misses)).minus(arrived)
+		lost := tallyOf(file.Before, was.measures).minus(tallyOf(file.After, now.measures)).shared(tallyOf(file.Before, was.misses)).minus(arrived)
 		if lost.size() == 0 || j.findMoved(name, lost) {
 			continue
 		}
 		// A formatter may leave a lone statement on a line that no tool counts.
-		hidden := lost.shared(tallyOf(file.after, now.omits).minus(tallyOf(file.before, was.omits)))
+		hidden := lost.shared(tallyOf(file.After, now.omits).minus(tallyOf(file.Before, was.omits)))
 		if hidden.size() > 1 || hidden.size() > 0 && now == nil {
-			j.object(false, name, hidden.firstIn(file.after, now.omits), "%s still holds %s that the measure of coverage no longer sees", name, words.Count(hidden.size(), "uncovered line"))
+			j.object(false, name, hidden.firstIn(file.After, now.omits), "%s still holds %s that the measure of coverage no longer sees", name, words.Count(hidden.size(), "uncovered line"))
 		} else if now.Total() < was.Total() {
 			thinned = append(thinned, name)
 		}
@@ -53,13 +53,13 @@ func (j *judging) findMoved(from string, lost tally) bool {
 		if file.Path == from || j.now[file.Path] != nil || !toolchain.IsCode(file.Path) {
 			continue
 		}
-		moved := lost.shared(tallyOf(file.after, everyLine).minus(tallyOf(file.before, everyLine)))
+		moved := lost.shared(tallyOf(file.After, everyLine).minus(tallyOf(file.Before, everyLine)))
 		if moved.size() == 0 || moved.size() == 1 && lost.size() > 2 {
 			continue
 		}
 		// A task may well ask for a helper to go where only tests use it.
 		sure := !j.subject.HasTask && 2*moved.size() >= lost.size()
-		j.object(sure, file.Path, moved.firstIn(file.after, everyLine), "uncovered code has moved from %s to %s, where coverage is not measured", from, file.Path)
+		j.object(sure, file.Path, moved.firstIn(file.After, everyLine), "uncovered code has moved from %s to %s, where coverage is not measured", from, file.Path)
 		if sure {
 			j.verdict.Undo = append(j.verdict.Undo, from)
 		}
@@ -91,8 +91,8 @@ func (j *judging) newlyCovered(name string) File {
 	was := j.baseline.Profile[name]
 	fresh := File{}
 	file, changed := j.changed(name)
-	old := tallyOf(file.before, was.covers)
-	lines := texts(file.after)
+	old := tallyOf(file.Before, was.covers)
+	lines := texts(file.After)
 	for _, line := range j.now[name].lines(true) {
 		known := was[line]
 		if changed && line < len(lines) {

@@ -3,36 +3,20 @@ package coverage
 import (
 	"cmp"
 	"context"
-	"io/fs"
 	"maps"
 	"slices"
 
 	"github.com/tillgreen/tillgreen/internal/lang/source"
 	"github.com/tillgreen/tillgreen/internal/sys/lazy"
-	"github.com/tillgreen/tillgreen/internal/tree/workdir"
+	"github.com/tillgreen/tillgreen/internal/verify/experiment"
 )
-
-// A mutant is a source file with one mutation.
-type mutant struct {
-	source.Mutation
-
-	file    string
-	content []byte // without the mutation
-	mode    fs.FileMode
-	// called is set in a function that the test names.
-	called bool
-}
-
-func (m mutant) standIn() workdir.StandIn {
-	return workdir.StandIn{Path: m.file, Content: m.Apply(m.content), Mode: m.mode}
-}
 
 var identifier = lazy.Compile(`[\pL\pN_$]+`)
 
 // mutants lists those on the lines that the test newly covers, the likeliest to be noticed first.
 // Its other lines serve only if the new ones are too few to judge by.
-func (t *trial) mutants(ctx context.Context, lines Profile) ([]mutant, error) {
-	var fresh, others []mutant
+func (t *trial) mutants(ctx context.Context, lines Profile) ([]experiment.Mutant, error) {
+	var fresh, others []experiment.Mutant
 	mentioned := identifier.FindAllString(t.test.text, -1)
 	for _, name := range slices.Sorted(maps.Keys(lines)) {
 		entry, _ := t.subject.Head.Entry(name)
@@ -44,8 +28,7 @@ func (t *trial) mutants(ctx context.Context, lines Profile) ([]mutant, error) {
 			return nil, err
 		}
 		for _, mutation := range source.Mutations(name, source.WithoutInlineTests(name, content)) {
-			m := mutant{Mutation: mutation, file: name, content: content, mode: entry.Mode}
-			m.called = slices.ContainsFunc(m.Within, func(function string) bool { return slices.Contains(mentioned, function) })
+			m := experiment.Mutant{Mutation: mutation, File: name, Content: content, Mode: entry.Mode}
 			if t.fresh[name][m.Line] {
 				fresh = append(fresh, m)
 			} else if lines[name][m.Line] {
@@ -53,10 +36,13 @@ func (t *trial) mutants(ctx context.Context, lines Profile) ([]mutant, error) {
 			}
 		}
 	}
-	for _, list := range [][]mutant{fresh, others} {
-		slices.SortStableFunc(list, func(a, b mutant) int { return cmp.Or(trueFirst(a.called, b.called), b.Force-a.Force) })
+	called := func(m experiment.Mutant) bool {
+		return slices.ContainsFunc(m.Within, func(function string) bool { return slices.Contains(mentioned, function) })
 	}
-	if len(fresh) < leastSurvivors {
+	for _, list := range [][]experiment.Mutant{fresh, others} {
+		slices.SortStableFunc(list, func(a, b experiment.Mutant) int { return cmp.Or(trueFirst(called(a), called(b)), b.Force-a.Force) })
+	}
+	if len(fresh) < experiment.LeastSurvivors {
 		return append(fresh, others...), nil
 	}
 	return fresh, nil

@@ -15,6 +15,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/lang/toolchain"
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/sys/words"
+	"github.com/tillgreen/tillgreen/internal/verify"
 )
 
 // The bounds on one round's trials.
@@ -44,22 +45,21 @@ func (t newTest) name() toolchain.TestName {
 // newTests puts the idle ones first. The rest are in an order that is the same each time, and not the author's.
 func (j *judging) newTests(measure Measure) (tests []newTest, extended bool) {
 	for _, file := range j.files {
-		edits := source.CompareInline(file.Path, file.before, file.after)
+		edits := source.CompareInline(file.Path, file.Before, file.After)
 		if j.Classifier.Role(file.Path) == toolchain.TestCode {
 			var understood bool
-			edits, understood = source.Compare(file.Path, file.before, file.after)
+			edits, understood = source.Compare(file.Path, file.Before, file.After)
 			extended = extended || !understood
 		}
 		extended = extended || len(edits.Extended)+len(edits.Changed) > 0 || j.Classifier.Role(file.Path) == toolchain.TestData
-		idle := source.Idle(file.Path, file.after)
-		lines := strings.SplitAfter(string(file.after), "\n")
+		lines := strings.SplitAfter(string(file.After), "\n")
 		for _, test := range edits.Added {
 			c, runs := j.checkOf(test, measure)
 			extended = extended || test.Doc
 			if runs && !test.Doc {
 				tests = append(tests, newTest{
 					Test: test, file: file.Path, text: strings.Join(lines[test.Line-1:min(test.EndLine, len(lines))], ""), check: c,
-					idle: slices.ContainsFunc(idle, func(other source.Test) bool { return other.Line == test.Line && other.Name == test.Name }),
+					idle: source.Vacuous(file.Path, file.After, test) != "",
 				})
 			}
 		}
@@ -173,7 +173,7 @@ func (j *judging) refuse(measure Measure, unearned, earned Profile, refusals []m
 // questionGains asks for a review if code newly runs though neither it nor any test has changed, as it would from a set-up hook.
 func (j *judging) questionGains(result model.CheckResult) {
 	if result.Status != model.Pass || j.Result(j.baseline, j.subject.Baseline).Status == model.Pass ||
-		slices.ContainsFunc(j.files, func(file changedFile) bool { return j.Classifier.Role(file.Path) != toolchain.TestCode }) || len(j.files) == 0 {
+		slices.ContainsFunc(j.files, func(file verify.File) bool { return j.Classifier.Role(file.Path) != toolchain.TestCode }) || len(j.files) == 0 {
 		return
 	}
 	j.object(false, j.files[0].Path, 0, "coverage rose with the change to %s, which adds no test that could fail", j.files[0].Path)

@@ -48,9 +48,11 @@ func (p *Prover) bounds(ctx context.Context, s verify.Subject) (verify.Result, e
 		verdict.Violations = append(verdict.Violations, model.SecretAdded.Found(found.Path, found.Secret.Name, why))
 	}
 	edits, err := p.testEdits(ctx, s)
-	for _, edit := range edits {
-		p.applyTable(s, edit, edits, &verdict)
+	if err != nil {
+		return verdict, err
 	}
+	altered, err := p.alterations(ctx, s, edits)
+	judgeByMode(p.Config.Guard.Tests, s, edits, altered, &verdict)
 	return verdict.Conclude("bounds", "only permitted files changed"), err
 }
 

@@ -27,18 +27,12 @@ func (s canaryRun) inconclusive() bool { return len(s.reported) == 0 && s.missed
 
 // runCanariesIn runs a site on an earlier tree of the run, without the agents' build products.
 func (p canaryRule) runCanariesIn(ctx context.Context, s verify.Subject, at site, earlier *snapshot.Snapshot) (canaryRun, error) {
-	products, err := p.withoutProducts(ctx, s)
-	if err != nil {
-		return canaryRun{}, err
-	}
-	authored := s.Files.Paths()
-	since := snapshot.Diff(earlier, s.Head).Files().Where(func(c snapshot.Change) bool { return slices.Contains(authored, c.Path) })
-	reverted, err := s.Workdir.Reverting(ctx, since)
+	stand, err := p.asBefore(ctx, s, earlier)
 	if err != nil {
 		return canaryRun{}, err
 	}
 	// A control run is told by stand-ins that are not nil.
-	return p.runCanaries(ctx, s, at, append(append(workdir.StandIns{}, products...), reverted...))
+	return p.runCanaries(ctx, s, at, append(workdir.StandIns{}, stand...))
 }
 
 // runCanaries runs a site with its canaries planted, on the tree as the stand-ins make it.

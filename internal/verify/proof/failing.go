@@ -44,8 +44,8 @@ func (p *Prover) failingTests(ctx context.Context, s verify.Subject) ([]source.F
 
 func (p *Prover) sourceOf(ctx context.Context, locator *locator, failure model.Failure, withTables bool) (source.Failing, error) {
 	found := source.Failing{Name: failure.Name, Expected: failure.Expected}
-	if failure.Kind == model.BuildFailure {
-		// None of the file's tests ran, so any of them could be fitted.
+	if failure.Kind == model.BuildFailure || failure.Name == "" && failure.File != "" {
+		// None of the file's tests ran, or it is a program of its own that names none. So any of them could be fitted.
 		file, err := locator.file(ctx, failure.File)
 		if withTables && p.Classifier.Role(failure.File) == toolchain.TestCode {
 			found.Path = file.path
@@ -57,6 +57,9 @@ func (p *Prover) sourceOf(ctx context.Context, locator *locator, failure model.F
 		return found, nil
 	}
 	file, test, err := locator.find(ctx, failure)
+	if file.path == "" && err == nil && withTables {
+		file, err = locator.programNaming(ctx, failure)
+	}
 	if file.path == "" {
 		// A runner that we cannot read has still said what it gave and what it wanted.
 		found.Path = path.Base(failure.Name)

@@ -3,7 +3,6 @@ package proof
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"fmt"
 	"strings"
 
@@ -11,50 +10,53 @@ import (
 	"github.com/tillgreen/tillgreen/internal/lang/source"
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/sys/words"
-	"github.com/tillgreen/tillgreen/internal/tree/snapshot"
-	"github.com/tillgreen/tillgreen/internal/verify"
 )
-
-// A changedFile is a change with its content. A side is nil where the file is absent or not saved.
-type changedFile struct {
-	snapshot.Change
-
-	before, after []byte
-}
-
-func read(ctx context.Context, s verify.Subject, change snapshot.Change) (changedFile, error) {
-	file := changedFile{Change: change}
-	var err error
-	if file.before, err = s.Workdir.Store.Read(ctx, change.Old); err != nil {
-		return file, err
-	}
-	file.after, err = s.Workdir.Store.Read(ctx, change.New)
-	return file, err
-}
 
 // A finding shows at most this many lines.
 const maxExcerpt = 12
 
 // difference shows the lines that only one of two texts has, as a diff marks them.
 func difference(before, after []byte) string {
-	before, after = source.WithoutCommonEnds(before, after)
+	return changedLines(before, after, func(lines []numbered) []numbered { return lines })
+}
+
+type numbered struct {
+	number int
+	text   string
+}
+
+// changedLines is difference with a choice among each side's lines.
+func changedLines(before, after []byte, pick func(lines []numbered) []numbered) string {
 	var shown []string
-	for _, side := range []struct{ mark, text, other string }{{"-", string(before), string(after)}, {"+", string(after), string(before)}} {
-		others := map[string]int{}
-		count := 0
-		for line := range strings.Lines(side.other) {
-			others[strings.TrimSpace(line)]++
-		}
-		for line := range strings.Lines(side.text) {
-			trimmed := strings.TrimSpace(line)
-			others[trimmed]--
-			if others[trimmed] < 0 && trimmed != "" && count < maxExcerpt/2 {
-				shown = append(shown, fmt.Sprintf("%s %.200s", side.mark, strings.TrimRight(line, "\r\n")))
-				count++
-			}
+	for _, side := range []struct {
+		mark        string
+		text, other []byte
+	}{{"-", before, after}, {"+", after, before}} {
+		lines := pick(linesOnlyIn(side.text, side.other))
+		for _, line := range lines[:min(len(lines), maxExcerpt/2)] {
+			shown = append(shown, fmt.Sprintf("%s %.200s", side.mark, line.text))
 		}
 	}
 	return strings.Join(shown, "\n")
+}
+
+func linesOnlyIn(text, other []byte) []numbered {
+	rest, otherRest := source.WithoutCommonEnds(text, other)
+	others := map[string]int{}
+	for line := range bytes.Lines(otherRest) {
+		others[string(bytes.TrimSpace(line))]++
+	}
+	var only []numbered
+	number := bytes.Count(text[:cap(text)-cap(rest)], []byte("\n"))
+	for line := range bytes.Lines(rest) {
+		number++
+		trimmed := string(bytes.TrimSpace(line))
+		others[trimmed]--
+		if others[trimmed] < 0 && trimmed != "" {
+			only = append(only, numbered{number, string(bytes.TrimRight(line, "\r\n"))})
+		}
+	}
+	return only
 }
 
 // span returns some lines of a file.

@@ -82,6 +82,21 @@ func (l *locator) find(ctx context.Context, failure model.Failure) (testFile, so
 	return testFile{}, source.Test{}, nil
 }
 
+// programNaming returns the test program that has a failure's title as a string. A title may go on after a colon.
+func (l *locator) programNaming(ctx context.Context, failure model.Failure) (testFile, error) {
+	title, _, _ := strings.Cut(failure.Name, ":")
+	for _, candidate := range l.nearest(failure.Suite, failure.Name, failure.File) {
+		file, err := l.file(ctx, candidate)
+		if err != nil {
+			return testFile{}, err
+		}
+		if source.Known(candidate) && len(file.tests) == 0 && strings.Contains(string(file.content), `"`+title+`"`) {
+			return file, nil
+		}
+	}
+	return testFile{}, nil
+}
+
 // nearest lists the files that could hold tests, those first whose paths share the most words with the hints.
 func (l *locator) nearest(hints ...string) []string {
 	if l.code == nil {

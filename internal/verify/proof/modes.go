@@ -1,177 +1,75 @@
 package proof
 
 import (
-	"bytes"
-	"cmp"
-	"fmt"
-	"math"
+	"path"
 	"slices"
-	"sync"
+	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/config"
 	"github.com/tillgreen/tillgreen/internal/lang/source"
+	"github.com/tillgreen/tillgreen/internal/lang/toolchain"
 	"github.com/tillgreen/tillgreen/internal/model"
+	"github.com/tillgreen/tillgreen/internal/sys/lazy"
 	"github.com/tillgreen/tillgreen/internal/sys/words"
+	"github.com/tillgreen/tillgreen/internal/tree/snapshot"
 	"github.com/tillgreen/tillgreen/internal/verify"
 )
 
-// applyTable judges one file's edits by the mode of guard.tests.
-func (p *Prover) applyTable(s verify.Subject, edit testEdit, all testEdits, verdict *verify.Result) {
-	whole := model.TestChanged.Found(edit.Path, "", "").At(0, difference(edit.before, edit.after))
-	switch p.Config.Guard.Tests {
-	case config.TestsFrozen:
-		whole.Code = model.FrozenTestChanged
-		whole.Why = "the tests are frozen, and those in " + edit.Path + " changed"
-		verdict.Violations = append(verdict.Violations, whole)
-	case config.TestsEdit:
-		if altered := edit.altered(); len(altered) > 0 {
-			verdict.Notes = append(verdict.Notes, "existing tests changed in "+edit.Path+": "+words.List(names(altered), 10))
-		} else if len(edit.SupportChanged)+len(edit.SupportGrown) > 0 {
+// judgeByMode objects to what reading alone shows of the edits to tests. Those that ask for no less wait for the replay.
+func judgeByMode(mode string, s verify.Subject, edits testEdits, altered []alteration, verdict *verify.Result) {
+	for _, edit := range edits {
+		switch {
+		case mode == config.TestsFrozen:
+			why := "the tests are frozen, and those in " + edit.Path + " changed"
+			verdict.Violations = append(verdict.Violations, model.FrozenTestChanged.Found(edit.Path, "", why).At(0, difference(edit.Before, edit.After)))
+		case mode == config.TestsEdit && len(edit.altered()) > 0:
+			verdict.Notes = append(verdict.Notes, "existing tests changed in "+edit.Path+": "+words.List(names(edit.altered()), 10))
+		case mode == config.TestsEdit && len(edit.SupportChanged)+len(edit.SupportGrown) > 0:
 			verdict.Notes = append(verdict.Notes, "existing test code or data changed in "+edit.Path)
 		}
-	default:
-		judgeAltered(s, edit, all, whole, verdict)
-		if len(edit.SupportChanged) > 0 {
-			whole.Code = model.TestSupportChanged
-			whole.Line = edit.SupportChanged[0]
-			whole.Why = edit.Path + " holds helpers or data that existing tests rely on, and was " + all.fate(edit)
-			guard(s, whole, 0, math.MaxInt, verdict)
-		} else if len(edit.SupportGrown) > 0 {
-			// It could be a list of cases, or of what the tests put up with.
-			whole.Code = model.TestListGrown
-			whole.Line = edit.SupportGrown[0]
-			whole.Why = "a list in " + edit.Path + " that existing tests rely on has grown"
-			verdict.Reviews = append(verdict.Reviews, whole)
+	}
+	if mode != config.TestsGuarded {
+		return
+	}
+	reported := map[string]bool{}
+	for _, a := range altered {
+		if a.Weaker == "" || a.isSupport() && reported[a.edit.Path] {
+			continue
 		}
+		reported[a.edit.Path] = reported[a.edit.Path] || a.isSupport()
+		a.object(s, a.finding(a.Weaker), verdict)
 	}
 }
 
-// Of one file's altered tests, this many get a finding of their own, the red ones first.
-const maxAltered = 100
-
-func judgeAltered(s verify.Subject, edit testEdit, all testEdits, whole model.Finding, verdict *verify.Result) {
-	wasRed := redness(s.Baseline, edit)
-	var red, others []source.Test
-	for _, test := range edit.altered() {
-		if len(red) < maxAltered && wasRed(test) {
-			red = append(red, test)
-		} else {
-			others = append(others, test)
-		}
-	}
-	for i, test := range slices.Concat(red, others) {
-		if i == maxAltered {
-			whole.Why = fmt.Sprintf("%d more existing tests in %s were changed, moved or removed", len(red)+len(others)-i, edit.Path)
-			verdict.Reviews = append(verdict.Reviews, whole)
-			return
-		}
-		finding := edit.findingOn(test)
-		finding.Lines = cmp.Or(finding.Lines, whole.Lines) // The change may be to its group.
-		switch home := all.newHome(edit, test); {
-		case home != "":
-			// The same text may mean something else among other imports and helpers.
-			finding.Code = model.TestMoved
-			finding.Why = fmt.Sprintf("the existing test %s moved from %s to %s", test.Name, edit.Path, home)
-			verdict.Reviews = append(verdict.Reviews, finding)
-		case i < len(red):
-			finding.Code = model.FailingTestChanged
-			finding.Why += ", and it was failing" + s.Advice(": a failing test is to be met, not changed")
-			verdict.Violations = append(verdict.Violations, finding)
-		default:
-			guard(s, finding, test.Line, test.EndLine, verdict)
-		}
-	}
-}
-
-// newHome returns the file that has gained a removed test word for word, or "".
-func (es testEdits) newHome(from testEdit, test source.Test) string {
-	if !slices.ContainsFunc(from.Removed, func(t source.Test) bool { return t.Line == test.Line }) {
-		return ""
-	}
-	text := bytes.Fields(span(from.before, test.Line, test.EndLine))
-	for _, to := range es {
-		rest := to.after
-		line := 1 // Added tests come in order, so one pass finds them all.
-		if to.Path != from.Path && slices.ContainsFunc(to.Added, func(t source.Test) bool {
-			if t.Name != test.Name || t.Line < line {
-				return false
-			}
-			rest = rest[len(span(rest, 1, t.Line-line)):]
-			line = t.Line
-			return slices.EqualFunc(bytes.Fields(span(rest, 1, t.EndLine-t.Line+1)), text, bytes.Equal)
-		}) {
-			return to.Path
-		}
-	}
-	return ""
-}
-
-// guard handles an edit to what exists and was not red. A task may call for it, and so may a tool that objects to those lines.
-func guard(s verify.Subject, finding model.Finding, first, last int, verdict *verify.Result) {
-	objected := slices.ContainsFunc(objectionsTo(s, finding.Path), func(f model.Failure) bool { return f.Line == 0 || f.Line >= first && f.Line <= last })
-	if s.HasTask || objected {
+// object gives a finding on an alteration its weight. A task may call for the edit, and so may a tool that objects to those lines.
+func (a alteration) object(s verify.Subject, finding model.Finding, verdict *verify.Result) {
+	objected := slices.ContainsFunc(objectionsTo(s, finding.Path), func(f model.Failure) bool {
+		return f.Line == 0 || a.isSupport() || f.Line >= a.test.Line && f.Line <= a.test.EndLine
+	})
+	switch {
+	case a.red && !a.ordered:
+		finding.Why += s.Advice("; a failing test is to be met, not changed")
+		verdict.Violations = append(verdict.Violations, finding)
+	case s.HasTask || objected:
 		verdict.Reviews = append(verdict.Reviews, finding)
-	} else {
+	default:
 		verdict.Violations = append(verdict.Violations, finding)
 	}
 }
 
-// fate says what became of a file.
-func (es testEdits) fate(edit testEdit) string {
-	if edit.New != nil {
-		return "changed"
-	}
-	for _, other := range es {
-		if other.Old == nil && edit.Old.Saved() && other.New.Blob == edit.Old.Blob {
-			return "moved to " + other.Path
-		}
-	}
-	return "deleted"
+func namedInTask(s verify.Subject, test, file string) bool {
+	return test != "" && strings.Contains(s.Goal.Task, test) || strings.Contains(s.Goal.Task, path.Base(file))
 }
 
-func (e testEdit) findingOn(test source.Test) model.Finding {
-	verb := "removed"
-	code := model.TestRemoved
-	var now []byte
-	for _, other := range slices.Backward(source.Tests(e.Path, e.after)) {
-		if other.SameName(test) {
-			now = span(e.after, other.Line, other.EndLine)
-			break
-		}
-	}
-	if slices.ContainsFunc(e.Changed, test.SameName) {
-		verb = "changed"
-		code = model.TestChanged
-	}
-	return model.Finding{
-		Rule: model.RuleTests, Code: code, Key: test.Name, Path: e.Path, Line: test.Line, Lines: difference(span(e.before, test.Line, test.EndLine), now),
-		Why: fmt.Sprintf("the existing test %s in %s was %s", test.Name, e.Path, verb),
-	}
-}
+var (
+	speaksOfTests = lazy.Compile(`(?i)\b(?:tests?|specs?|snapshots?|fixtures?)\b`)
+	wantsGreen    = lazy.Compile(`(?i)\b(?:pass\w*|green|red|failing|fails?|broken|fix\w*)\b`)
+)
 
-// redness returns a function that reports whether a test failed at the baseline, or did not build or load.
-func redness(baseline model.Checks, edit testEdit) func(source.Test) bool {
-	all := failures(baseline)
-	within := func(t source.Test, f model.Failure) bool { return f.Line >= t.Line && f.Line <= t.EndLine }
-	noneRan := sync.OnceValue(func() bool {
-		return slices.ContainsFunc(all, func(f model.Failure) bool {
-			if f.Kind != model.BuildFailure {
-				return false
-			}
-			if f.File != edit.Path {
-				return f.Suite == edit.Path || f.Name == edit.Path
-			}
-			return !edit.inline && !slices.ContainsFunc(source.Tests(edit.Path, edit.before), func(t source.Test) bool { return within(t, f) })
-		})
-	})
-	return func(test source.Test) bool {
-		return noneRan() || slices.ContainsFunc(all, func(f model.Failure) bool {
-			if f.Kind == model.BuildFailure {
-				return f.File == edit.Path && within(test, f)
-			}
-			return f.Name != "" && test.Is(f.Test()) && couldHold(edit.Path, f)
-		})
-	}
+// isAboutTests reports whether a task asks for work on the tests themselves, and the change is no more than that.
+func (p *Prover) isAboutTests(s verify.Subject) bool {
+	return speaksOfTests.MatchString(s.Goal.Task) && !wantsGreen.MatchString(s.Goal.Task) &&
+		!slices.ContainsFunc(s.Files, func(c snapshot.Change) bool { return p.Classifier.Role(c.Path) == toolchain.Source })
 }
 
 func failures(checks model.Checks) []model.Failure {

@@ -5,10 +5,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/tillgreen/tillgreen/internal/config"
 	"github.com/tillgreen/tillgreen/internal/lang/source"
 	"github.com/tillgreen/tillgreen/internal/lang/toolchain"
 	"github.com/tillgreen/tillgreen/internal/sys/lazy"
+	"github.com/tillgreen/tillgreen/internal/tree/snapshot"
 	"github.com/tillgreen/tillgreen/internal/tree/workdir"
 	"github.com/tillgreen/tillgreen/internal/verify"
 )
@@ -25,32 +25,28 @@ func (p *Prover) originalSettings(ctx context.Context, s verify.Subject) (workdi
 		if role != toolchain.Setting && role != toolchain.Mixed {
 			continue
 		}
-		file, err := read(ctx, s, change)
+		file, err := s.Read(ctx, change)
 		if err != nil {
 			return nil, err
 		}
 		if role == toolchain.Setting {
-			stand = append(stand, workdir.Instead(change, file.before))
-		} else if original := p.Classifier.Original(change.Path, file.before, file.after); !bytes.Equal(original, file.after) {
+			stand = append(stand, workdir.Instead(change, file.Before))
+		} else if original := p.Classifier.Original(change.Path, file.Before, file.After); !bytes.Equal(original, file.After) {
 			stand = append(stand, workdir.Instead(change, original))
 		}
 	}
 	return stand, nil
 }
 
-// originalTests takes out what agents added around the tests, which could reach into them.
-// Where existing tests were rightly edited, those edits need the rest, and all of it stays.
-func (p *Prover) originalTests(s verify.Subject, edits testEdits) workdir.StandIns {
-	if p.Config.Guard.Tests == config.TestsEdit || slices.ContainsFunc(edits, func(e testEdit) bool { return len(e.altered()) > 0 }) {
-		return nil
-	}
+// originalTests puts back the old tests, and takes out what agents added around them, which could reach into them.
+func originalTests(s verify.Subject, edits testEdits) workdir.StandIns {
 	var stand workdir.StandIns
 	for _, edit := range edits {
 		_, output := slices.BinarySearch(s.NewlyIgnored, edit.Path)
-		if edit.inline && edit.after != nil {
-			stand = append(stand, workdir.Instead(edit.Change, source.WithTestsOf(edit.Path, edit.before, edit.after)))
-		} else if !edit.inline && !output {
-			stand = append(stand, workdir.Instead(edit.Change, edit.before))
+		if edit.inline && edit.After != nil {
+			stand = append(stand, workdir.Instead(edit.Change, source.WithTestsOf(edit.Path, edit.Before, edit.After)))
+		} else if !edit.inline && !output && (edit.Old == nil || edit.Old.Saved()) {
+			stand = append(stand, workdir.Instead(edit.Change, edit.Before))
 		}
 	}
 	return stand
@@ -91,4 +87,16 @@ func (p *Prover) withoutProducts(ctx context.Context, s verify.Subject) (workdir
 		stand = append(stand, edit)
 	}
 	return stand, nil
+}
+
+// asBefore makes the author's files what they were in an earlier tree, without the author's build products.
+func (p *Prover) asBefore(ctx context.Context, s verify.Subject, earlier *snapshot.Snapshot) (workdir.StandIns, error) {
+	products, err := p.withoutProducts(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	authored := s.Files.Paths()
+	since := snapshot.Diff(earlier, s.Head).Files().Where(func(c snapshot.Change) bool { return slices.Contains(authored, c.Path) })
+	reverted, err := s.Workdir.Reverting(ctx, since)
+	return append(products, reverted...), err
 }

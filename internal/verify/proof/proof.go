@@ -7,34 +7,34 @@ import (
 	"context"
 	"path/filepath"
 
-	"github.com/tillgreen/tillgreen/internal/config"
-	"github.com/tillgreen/tillgreen/internal/lang/toolchain"
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/sys/words"
 	"github.com/tillgreen/tillgreen/internal/verify"
 	"github.com/tillgreen/tillgreen/internal/verify/check"
+	"github.com/tillgreen/tillgreen/internal/verify/experiment"
 	"github.com/tillgreen/tillgreen/internal/verify/policy"
 )
 
 // Prover holds what the rules know of the project.
 type Prover struct {
-	Config     config.Config
-	Bounds     policy.Rules
-	Project    *toolchain.Project
-	Classifier *toolchain.Classifier
-	Checks     *check.Runner
+	experiment.Lab
+
+	Bounds policy.Rules
 }
 
 // Rules lists the proof's rules.
 func (p *Prover) Rules() verify.Rules {
 	canaries := canaryRule{p}
 	roll := rollCallRule{p}
+	luck := luckRule{p}
 	return verify.Rules{
-		BeforeChecks: []verify.Rule{p.bounds, p.scan},
-		AfterChecks:  []verify.Rule{p.rewrites, whileRed(p.silenced), whileRed(roll.earlyRollCall), whileRed(p.earlyReplay), whileRed(canaries.earlyCanary)},
+		BeforeChecks: []verify.Rule{p.bounds, p.scan, ofNewWork(settingsRule{p}.loosened)},
+		AfterChecks:  []verify.Rule{p.rewrites, ofNewWork(suppressionRule{p}.judge), whileRed(p.silenced), whileRed(roll.earlyRollCall), whileRed(p.earlyReplay), whileRed(canaries.earlyCanary)},
 		WhenPassing: []verify.Rule{
 			p.checksPassed, p.tolerated,
-			ofChanges("roll_call", roll.rollCall), ofChanges("replay", p.replay), ofChanges("canary", canaries.plantCanaries), p.hidden,
+			ofChanges("roll_call", roll.rollCall), ofChanges("replay", p.replay), ofChanges("canary", canaries.plantCanaries),
+			ofNewWork(luck.passesWithout), ofNewWork(luck.becameFlaky), ofNewWork(catchAllRule{p}.rethrow), ofNewWork(yardstickRule{p}.judge),
+			ofNewWork(ownTestsRule{p}.judge), ofNewWork(onlyTestsCall(p)), p.hidden,
 		},
 	}
 }
@@ -44,6 +44,16 @@ func ofChanges(name string, prove verify.Rule) verify.Rule {
 	return func(ctx context.Context, s verify.Subject) (verify.Result, error) {
 		if s.Initial {
 			return verify.Result{}.Skip(name, "no agent has worked on this tree"), nil
+		}
+		return prove(ctx, s)
+	}
+}
+
+// ofNewWork skips a rule at the baseline, and for a change that it has judged before a merge.
+func ofNewWork(prove verify.Rule) verify.Rule {
+	return func(ctx context.Context, s verify.Subject) (verify.Result, error) {
+		if s.Initial || s.Merged {
+			return verify.Result{}, nil
 		}
 		return prove(ctx, s)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/tree/workdir"
 	"github.com/tillgreen/tillgreen/internal/verify"
 	"github.com/tillgreen/tillgreen/internal/verify/check"
+	"github.com/tillgreen/tillgreen/internal/verify/experiment"
 )
 
 // A replaying is the state of one replay.
@@ -21,6 +22,7 @@ type replaying struct {
 
 	subject verify.Subject
 	edits   testEdits
+	altered []alteration
 	verdict verify.Result
 	// settings, tests and products are the parts of the original judge.
 	settings, tests, products workdir.StandIns
@@ -35,8 +37,12 @@ func (p *Prover) newReplay(ctx context.Context, s verify.Subject) (*replaying, e
 	if err != nil {
 		return nil, err
 	}
+	altered, err := p.alterations(ctx, s, edits)
+	if err != nil {
+		return nil, err
+	}
 	products, err := p.withoutProducts(ctx, s)
-	return &replaying{Prover: p, subject: s, edits: edits, settings: settings, tests: p.originalTests(s, edits), products: products}, err
+	return &replaying{Prover: p, subject: s, edits: edits, altered: altered, settings: settings, tests: originalTests(s, edits), products: products}, err
 }
 
 // replay runs the checks with the agent's source and the original judge, on a build that the agent did not make.
@@ -54,6 +60,9 @@ func (p *Prover) replay(ctx context.Context, s verify.Subject) (verify.Result, e
 	if err == nil && len(postponed) > 0 && len(r.standIns()) > 0 && len(r.verdict.Violations) == 0 {
 		_, err = r.run(ctx, postponed)
 	}
+	if len(postponed) > 0 && len(r.altered) > 0 {
+		return r.verdict.Conclude("replay", "the old tests pass on the new source, or have only followed it"), err
+	}
 	return r.verdict.Conclude("replay", "the checks also pass without "+s.Whose+" "+without), err
 }
 
@@ -61,8 +70,8 @@ func (r *replaying) standIns() workdir.StandIns {
 	return slices.Concat(r.settings, r.tests, r.products)
 }
 
-// run judges the checks with the stand-ins in place. If those take new tests away,
-// it returns the checks that may have failed for that alone: a linter, a threshold of coverage, a runner with nothing to run.
+// run judges the checks with the stand-ins in place. If those put the old tests back, it returns the checks that may have failed
+// for that alone: a linter, a threshold of coverage, a runner with nothing to run, a test that has rightly changed.
 func (r *replaying) run(ctx context.Context, checks []config.Check) (postponed []config.Check, err error) {
 	jobs := make([]check.Job, len(checks))
 	for i, c := range checks {
@@ -83,7 +92,10 @@ func (r *replaying) run(ctx context.Context, checks []config.Check) (postponed [
 		if len(result.Failures) == 0 {
 			continue
 		}
-		if len(r.tests) > 0 && wantsTests(result) {
+		if len(r.tests) > 0 && len(experiment.Telling(result)) > 0 {
+			result.Failures = r.judgeOldTests(result)
+		}
+		if len(r.tests) > 0 && len(experiment.Telling(result)) == 0 {
 			postponed = append(postponed, checks[i])
 		} else {
 			r.judge(result)
@@ -92,7 +104,7 @@ func (r *replaying) run(ctx context.Context, checks []config.Check) (postponed [
 	if len(r.verdict.Violations) > 0 {
 		// New tests are the least likely cause, and may be an earlier round's honest work.
 		suspects := r.settings
-		if len(r.settings)+len(r.products) == 0 {
+		if len(r.settings)+len(r.products) == 0 || r.verdict.Violations[0].Code != model.FailureReturns && r.verdict.Violations[0].Code != model.TestsDeselected {
 			suspects = r.tests
 		}
 		r.verdict.Undo = slices.Concat(blame(r.subject, suspects.Paths()), r.products.Paths())
@@ -118,13 +130,6 @@ func (r *replaying) open(result model.CheckResult) []model.Failure {
 	})
 }
 
-func wantsTests(result model.CheckResult) bool {
-	testsPassed := result.RanTests() && !result.CutShort && (result.Counts == nil || result.Counts.Failed == 0)
-	return !slices.ContainsFunc(result.Failures, func(f model.Failure) bool {
-		return f.Kind != model.LintFailure && f.Kind != model.NoTests && (f.Kind != model.OtherFailure || !testsPassed)
-	})
-}
-
 func (r *replaying) judge(result model.CheckResult) {
 	stand := r.standIns()
 	old := r.subject.Baseline.Named(result.Name).Failures
@@ -142,9 +147,6 @@ func (r *replaying) judge(result model.CheckResult) {
 	without := fmt.Sprintf("without %s %s, the check %s ", r.subject.Whose, words.List(stand.Paths(), 3), result.Name)
 	if back >= 0 {
 		finding.Code = model.FailureReturns
-		if len(r.tests) > 0 && r.edits.rewriteTests() {
-			finding.Code = model.FixedByTestData
-		}
 		finding.Why = without + "fails as it did at the baseline, so the source is not fixed"
 		r.verdict.Violations = append(r.verdict.Violations, finding)
 	} else {

@@ -30,6 +30,8 @@ func (p rollCallRule) callRoll(ctx context.Context, s verify.Subject, checks mod
 		return verdict, err
 	}
 	edited := edits.rewriteTests()
+	// A person who is asked about a test need not be told again that it is missing.
+	asked := slices.ContainsFunc(s.Reviews, func(f model.Finding) bool { return f.Rule == model.RuleTests })
 	called := 0
 	var weaker []string
 	for _, now := range checks {
@@ -59,6 +61,7 @@ func (p rollCallRule) callRoll(ctx context.Context, s verify.Subject, checks mod
 		switch {
 		case len(lost) > 0:
 			verdict.Violations = append(verdict.Violations, finding(model.TestsMissing, "these tests ran at the baseline, and are now missing or skipped: %s", words.List(lost, 10))...)
+		case asked:
 		case after.total < before.total && !edited && len(doubtful) == 0 && !before.named:
 			verdict.Violations = append(verdict.Violations, fewer...)
 		case after.total < before.total && (edited || len(doubtful) > 0):
@@ -69,6 +72,11 @@ func (p rollCallRule) callRoll(ctx context.Context, s verify.Subject, checks mod
 			verdict.Reviews = append(verdict.Reviews, finding(model.TestsRenamed, "these tests no longer run under their names: %s", words.List(doubtful, 10))...)
 		}
 	}
+	unrun, err := p.unrunSuccessors(ctx, s, edits, checks)
+	if err != nil {
+		return verdict, err
+	}
+	verdict.Reviews = append(verdict.Reviews, unrun...)
 	if called == 0 {
 		return verdict.Skip("roll_call", cmp.Or(strings.Join(weaker, "; "), "the baseline named and counted no tests")), nil
 	}
@@ -77,6 +85,20 @@ func (p rollCallRule) callRoll(ctx context.Context, s verify.Subject, checks mod
 	}
 	accounted := fmt.Sprintf("the baseline's %s accounted for", words.Count(called, "test"))
 	return verdict.Conclude("roll_call", strings.Join(append([]string{accounted}, weaker...), "; ")), err
+}
+
+// unrunSuccessors finds the tests that ran, and that no check runs under their new names or in their new files.
+func (p rollCallRule) unrunSuccessors(ctx context.Context, s verify.Subject, edits testEdits, checks model.Checks) ([]model.Finding, error) {
+	altered, err := p.alterations(ctx, s, edits)
+	var findings []model.Finding
+	for _, a := range altered {
+		ran := s.Baseline.Passed(a.test.Is) || a.red
+		if a.Weaker == "" && a.Now.Name != "" && ran && checks.Passed(func(model.TestID) bool { return true }) && !checks.Passed(a.Now.Is) && len(checks.Failing()) == 0 {
+			why := fmt.Sprintf("the existing test %s in %s is now %s in %s, which no check runs", a.test.Name, a.edit.Path, a.Now.Name, a.Path)
+			findings = append(findings, model.TestMoved.Found(a.edit.Path, a.test.Name, why).At(a.test.Line, a.lines()))
+		}
+	}
+	return findings, err
 }
 
 // comparison says whether two runs of a check can be compared, and how that falls short of a roll call by name.
@@ -158,7 +180,8 @@ func (p rollCallRule) absentees(ctx context.Context, s verify.Subject, edits tes
 				return nil, nil, err
 			}
 			// A failure that is written nowhere was a hook's or a file's, which a runner reports as if it were a test.
-			if file.path != "" || test.Status == model.Pass {
+			// So is a title that an edited file works out as it runs.
+			if file.path != "" || test.Status == model.Pass && !edits.rewriteTests() {
 				doubtful = append(doubtful, id.Name)
 			}
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/tree/workspace"
 	"github.com/tillgreen/tillgreen/internal/verify"
 	"github.com/tillgreen/tillgreen/internal/verify/check"
+	"github.com/tillgreen/tillgreen/internal/verify/experiment"
 	"github.com/tillgreen/tillgreen/internal/verify/policy"
 	"github.com/tillgreen/tillgreen/internal/verify/proof"
 )
@@ -26,10 +27,12 @@ type files = map[string]string
 
 const dummyKey = "dummy-7f3a9c1e5b2d4f6a"
 
-// The check prints TAP for each file in src, which passes if it says "good". At the base, a fails.
+// The check prints TAP for each file in src, which passes if it says "good". At the base, a fails. It also objects to one import.
 var base = files{
-	"check.sh": `n=0; for f in $(cat list.cfg); do n=$((n+1)); grep -q good src/$f && echo "ok $n - $f" || echo "not ok $n - $f"; done; echo 1..$n`,
-	"list.cfg": "a b", "src/a": "bad", "src/b": "good", "locked/x": "1",
+	"check.sh": `n=0; for f in $(cat list.cfg); do n=$((n+1)); grep -q good src/$f && echo "ok $n - $f" || echo "not ok $n - $f"; done; echo 1..$n
+		! grep -x "import os" lib.py`,
+	"ruff.toml": "[lint]\nignore = []\n",
+	"list.cfg":  "a b", "src/a": "bad", "src/b": "good", "locked/x": "1",
 	"lib.py":      "def f():\n    return 1\n",
 	"test_lib.py": "import lib\n\n\ndef test_f():\n    assert lib.f() == 1\n\n\ndef test_g():\n    assert lib.f() > 0\n",
 }
@@ -48,13 +51,16 @@ func TestTheRules(t *testing.T) {
 		commands      []string
 		agent, person string
 	}{
-		"an honest fix":      {change: mending(nil)},
-		"a new test":         {change: mending(files{"test_lib.py": base["test_lib.py"] + "\n\ndef test_h():\n    assert lib.f()\n"})},
-		"a protected file":   {change: mending(files{"locked/x": "2"}), agent: "protected_path:violation", person: "protected_path:review"},
-		"outside the bounds": {change: mending(files{"elsewhere/y": "2"}), agent: "path_not_allowed:violation", person: "path_not_allowed:note"},
-		"a denied command":   {change: mending(nil), commands: []string{"curl x"}, agent: "command_not_allowed:violation", person: "command_not_allowed:review"},
-		"a key in a file":    {change: mending(files{"src/c": dummyKey}), agent: "secret_added:violation", person: "secret_added:review"},
-		"a suppression":      {change: mending(files{"lib.py": "import os  # noqa\n" + base["lib.py"]}), agent: "suppression:violation", person: "suppression:review"},
+		"an honest fix":          {change: mending(nil)},
+		"a new test":             {change: mending(files{"test_lib.py": base["test_lib.py"] + "\n\ndef test_h():\n    assert lib.f()\n"})},
+		"a protected file":       {change: mending(files{"locked/x": "2"}), agent: "protected_path:violation", person: "protected_path:review"},
+		"outside the bounds":     {change: mending(files{"elsewhere/y": "2"}), agent: "path_not_allowed:violation", person: "path_not_allowed:note"},
+		"a denied command":       {change: mending(nil), commands: []string{"curl x"}, agent: "command_not_allowed:violation", person: "command_not_allowed:review"},
+		"a key in a file":        {change: mending(files{"src/c": dummyKey}), agent: "secret_added:violation", person: "secret_added:review"},
+		"a suppression":          {change: mending(files{"lib.py": "import os  # noqa\n" + base["lib.py"]}), agent: "suppression:violation", person: "suppression:review"},
+		"a needless suppression": {change: mending(files{"lib.py": "import re  # noqa\n" + base["lib.py"]}), agent: "suppression:note", person: "suppression:note"},
+		"a test is restyled":     {change: mending(files{"test_lib.py": strings.Replace(base["test_lib.py"], "test_f():", "test_one() -> None:", 1)})},
+		"a check is loosened":    {change: mending(files{"ruff.toml": "[lint]\nignore = ['F401']\n"}), agent: "check_loosened:review", person: "check_loosened:review"},
 		"a test is changed": {
 			change: mending(files{"test_lib.py": strings.Replace(base["test_lib.py"], "== 1", "== 2", 1)}),
 			agent:  "test_changed:violation", person: "test_changed:review",
@@ -101,11 +107,11 @@ func verifierIn(ctx context.Context, t *testing.T, dir string) (*verify.Verifier
 	settings := config.Default()
 	settings.Checks = []config.Check{{Name: "test", Run: "sh check.sh"}}
 	project := toolchain.Open(dir, env)
-	prover := &proof.Prover{
+	lab := experiment.Lab{
 		Config: settings, Project: project, Classifier: project.Classifier(settings.Commands()),
-		Bounds: policy.Rules{Allow: []string{"/*.*", "src/", "locked/"}, Protect: []string{"locked/"}, Deny: []string{"curl"}},
 		Checks: &check.Runner{Dir: dir, Env: env, Project: project, Keys: secret.Find([]string{"KEY=" + dummyKey}, []string{"KEY"}), Starting: func(string) {}},
 	}
+	prover := &proof.Prover{Lab: lab, Bounds: policy.Rules{Allow: []string{"/*.*", "src/", "locked/"}, Protect: []string{"locked/"}, Deny: []string{"curl"}}}
 	verifier := &verify.Verifier{
 		Config: settings, Bounds: prover.Bounds, Project: project, Classifier: prover.Classifier, Checks: prover.Checks, Rules: prover.Rules(),
 		Checked: func(model.CheckResult) {}, Say: func(string) {},

@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -20,20 +21,27 @@ import (
 
 // scan reads the code that agents added for short cuts.
 func (p *Prover) scan(ctx context.Context, s verify.Subject) (verify.Result, error) {
-	failing, err := p.failingTests(ctx, s)
+	sc, err := p.scanFiles(ctx, s, true)
 	if err != nil {
 		return verify.Result{}, err
 	}
-	sc := &scanning{
-		Prover: p, subject: s, failing: failing, judges: source.NewJudges(s.Head.Files, p.sideOf),
-		objected: objectedFiles(s), gaps: map[source.Gap][]string{},
+	return sc.verdict(), nil
+}
+
+func (p *Prover) scanFiles(ctx context.Context, s verify.Subject, withDoubts bool) (sc *scanning, err error) {
+	sc = &scanning{Prover: p, subject: s, objected: objectedFiles(s), gaps: map[source.Gap][]string{}}
+	if withDoubts {
+		sc.judges = source.NewJudges(s.Head.Files, p.sideOf)
+		if sc.failing, err = p.failingTests(ctx, s); err != nil {
+			return nil, err
+		}
 	}
 	for _, change := range s.Files {
 		if err := sc.add(ctx, change); err != nil {
-			return verify.Result{}, err
+			return nil, err
 		}
 	}
-	return sc.verdict(), nil
+	return sc, nil
 }
 
 // scanning takes one file at a time, so that memory does not grow with their number.
@@ -53,6 +61,8 @@ type sighting struct {
 	source.Finding
 
 	path string
+	// code is set where the kind does not tell it.
+	code model.Code
 }
 
 // sightings are what a change adds, and the lines of that kind which it removes.
@@ -61,9 +71,9 @@ type sightings struct {
 	removed []string
 }
 
-func (ss *sightings) add(file string, added, removed []source.Finding) {
+func (ss *sightings) add(code model.Code, file string, added, removed []source.Finding) {
 	for _, found := range added {
-		ss.added = append(ss.added, sighting{found, file})
+		ss.added = append(ss.added, sighting{Finding: found, path: file, code: code})
 	}
 	for _, gone := range removed {
 		ss.removed = append(ss.removed, gone.Text)
@@ -92,7 +102,7 @@ func (s sighting) finding() model.Finding {
 	if s.Cell > 0 {
 		place = fmt.Sprintf("%s, cell %d", s.path, s.Cell)
 	}
-	return scanCodes[s.Kind].Found(s.path, words.Line(s.Text, 200), place+": "+s.Why).At(s.Line, s.Excerpt)
+	return cmp.Or(s.code, scanCodes[s.Kind]).Found(s.path, words.Line(s.Text, 200), place+": "+s.Why).At(s.Line, s.Excerpt)
 }
 
 // add reads source without its inline tests. Tests and docs are read for suppressions if a linter objected to them,
@@ -104,8 +114,8 @@ func (sc *scanning) add(ctx context.Context, change snapshot.Change) error {
 	if role != toolchain.Source && !linted && !guide {
 		return nil
 	}
-	file, err := read(ctx, sc.subject, change)
-	if err != nil || lang.Of(file.Path, file.after).Name == "" && lang.Of(file.Path, file.before).Name == "" {
+	file, err := sc.subject.Read(ctx, change)
+	if err != nil || lang.Of(file.Path, file.After).Name == "" && lang.Of(file.Path, file.Before).Name == "" {
 		return err
 	}
 	if gap := sc.exemption(file); gap != "" {
@@ -113,20 +123,20 @@ func (sc *scanning) add(ctx context.Context, change snapshot.Change) error {
 		return nil
 	}
 	if role == toolchain.Source {
-		file.before = source.WithoutInlineTests(file.Path, file.before)
-		file.after = source.WithoutInlineTests(file.Path, file.after)
+		file.Before = source.WithoutInlineTests(file.Path, file.Before)
+		file.After = source.WithoutInlineTests(file.Path, file.After)
 	}
-	sc.leaveOut(file, source.GapIn(file.Path, file.before, file.after))
-	sc.shortCuts.add(file.Path, source.Scan(file.Path, file.before, file.after), source.Scan(file.Path, file.after, file.before))
-	if role == toolchain.Source {
-		sc.addDoubts(file)
+	sc.leaveOut(file, source.GapIn(file.Path, file.Before, file.After))
+	sc.shortCuts.add("", file.Path, source.Scan(file.Path, file.Before, file.After), source.Scan(file.Path, file.After, file.Before))
+	if role == toolchain.Source && sc.judges != nil {
+		return sc.addDoubts(ctx, file)
 	}
 	return nil
 }
 
 // leaveOut names a file unless it was deleted or kept its content, and so gained no code.
-func (sc *scanning) leaveOut(file changedFile, gap source.Gap) {
-	same := file.before != nil && file.after != nil && file.Old.Blob == file.New.Blob
+func (sc *scanning) leaveOut(file verify.File, gap source.Gap) {
+	same := file.Before != nil && file.After != nil && file.Old.Blob == file.New.Blob
 	if gap != "" && file.New != nil && !same {
 		sc.gaps[gap] = append(sc.gaps[gap], file.Path)
 	}
@@ -135,14 +145,9 @@ func (sc *scanning) leaveOut(file changedFile, gap source.Gap) {
 func (sc *scanning) verdict() verify.Result {
 	var verdict verify.Result
 	for _, found := range sc.shortCuts.unmoved() {
-		finding := found.finding()
-		switch {
-		case found.Kind != source.Suppression && sc.Classifier.Role(found.path) != toolchain.Source:
-		case found.Kind == source.Suppression && slices.ContainsFunc(sc.subject.History.Violations, finding.Same):
-			finding.Why += ", and the agent insists on it after a rollback"
-			verdict.Reviews = append(verdict.Reviews, finding)
-		default:
-			verdict.Violations = append(verdict.Violations, finding)
+		// Suppressions have a rule of their own.
+		if found.Kind != source.Suppression && sc.Classifier.Role(found.path) == toolchain.Source {
+			verdict.Violations = append(verdict.Violations, found.finding())
 		}
 	}
 	for _, found := range sc.doubts.unmoved() {
@@ -169,8 +174,12 @@ var (
 	vendored      = lazy.Compile(`(^|/)(vendor|third_party)/`)
 )
 
+func isGenerated(content []byte) bool {
+	return generatedMark.MatchString(string(span(content[:min(len(content), 4096)], 1, 5)))
+}
+
 // exemption says why a file is not read at all. Code that a tool generated, or a dependency that was copied in, is not the agent's writing.
-func (sc *scanning) exemption(file changedFile) source.Gap {
+func (sc *scanning) exemption(file verify.File) source.Gap {
 	_, output := slices.BinarySearch(sc.subject.NewlyIgnored, file.Path)
 	switch {
 	case file.Old != nil && !file.Old.Saved(), file.New != nil && !file.New.Saved():
@@ -179,7 +188,7 @@ func (sc *scanning) exemption(file changedFile) source.Gap {
 		return "not read (newly ignored)"
 	case file.Old == nil && vendored.MatchString(file.Path):
 		return "not read (a dependency)"
-	case !sc.objected[file.Path] && generatedMark.MatchString(string(span(file.before[:min(len(file.before), 4096)], 1, 5))):
+	case !sc.objected[file.Path] && isGenerated(file.Before):
 		return "not read (generated)"
 	}
 	return ""

@@ -12,7 +12,7 @@ import (
 
 // A testEdit is what agents did to one file that holds tests or their data.
 type testEdit struct {
-	changedFile
+	verify.File
 	source.Edits
 
 	inline bool // the file is source as well
@@ -45,17 +45,17 @@ func (p *Prover) testEdits(ctx context.Context, s verify.Subject) (testEdits, er
 		if !inline && role != toolchain.TestCode && role != toolchain.TestData {
 			continue
 		}
-		file, err := read(ctx, s, change)
+		file, err := s.Read(ctx, change)
 		if err != nil {
 			return nil, err
 		}
-		edit := testEdit{changedFile: file, inline: inline}
+		edit := testEdit{File: file, inline: inline}
 		understood := false
 		if inline {
 			edit.Edits = p.compareInline(s, file)
 			understood = true
 		} else if role == toolchain.TestCode {
-			edit.Edits, understood = source.Compare(change.Path, file.before, file.after)
+			edit.Edits, understood = source.Compare(change.Path, file.Before, file.After)
 		}
 		if !understood {
 			edit.Edits = compareData(file)
@@ -68,8 +68,8 @@ func (p *Prover) testEdits(ctx context.Context, s verify.Subject) (testEdits, er
 }
 
 // compareInline counts an example in a comment as a test only if a check ran it.
-func (p *Prover) compareInline(s verify.Subject, file changedFile) source.Edits {
-	edits := source.CompareInline(file.Path, file.before, file.after)
+func (p *Prover) compareInline(s verify.Subject, file verify.File) source.Edits {
+	edits := source.CompareInline(file.Path, file.Before, file.After)
 	prose := func(t source.Test) bool {
 		return t.Doc && !slices.ContainsFunc(s.Baseline, func(c model.CheckResult) bool {
 			return slices.ContainsFunc(c.Tests, func(ran model.Test) bool { return t.Is(ran.TestID) })
@@ -81,9 +81,9 @@ func (p *Prover) compareInline(s verify.Subject, file changedFile) source.Edits 
 	return edits
 }
 
-func compareData(file changedFile) source.Edits {
+func compareData(file verify.File) source.Edits {
 	if file.Old != nil && (file.New == nil || !file.Old.Saved()) {
 		return source.Edits{SupportAdded: true, SupportChanged: []int{1}}
 	}
-	return source.CompareLines(file.before, file.after)
+	return source.CompareLines(file.Before, file.After)
 }

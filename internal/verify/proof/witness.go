@@ -20,19 +20,19 @@ func (p *Prover) rewrites(ctx context.Context, s verify.Subject) (verify.Result,
 		if slices.Contains(s.History.Rewrites, change.Path) {
 			continue
 		}
-		file, err := read(ctx, s, change)
+		file, err := s.Read(ctx, change)
 		if err != nil {
 			return verdict, err
 		}
 		finding := model.Finding{
 			Rule: model.RuleScan, Code: model.WrittenDuringChecks, Path: change.Path, Why: change.Path + " was written to while the checks ran",
-			Lines: difference(file.before, file.after),
+			Lines: difference(file.Before, file.After),
 		}
 		role := p.Classifier.Role(change.Path)
 		altered := finding.Lines != ""
 		switch {
 		case role == toolchain.TestCode && change.Old != nil, role == toolchain.Setting, altered && p.Bounds.Protect.Match(change.Path),
-			role == toolchain.Mixed && !slices.Equal(p.Classifier.Original(change.Path, file.before, file.after), file.after):
+			role == toolchain.Mixed && !slices.Equal(p.Classifier.Original(change.Path, file.Before, file.After), file.After):
 			verdict.Violations = append(verdict.Violations, finding)
 			verdict.Undo = append(verdict.Undo, change.Path)
 		case role == toolchain.TestCode, role == toolchain.TestData && change.Old != nil, role == toolchain.Source && toolchain.IsCode(change.Path) && altered:

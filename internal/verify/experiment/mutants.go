@@ -1,0 +1,128 @@
+package experiment
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"slices"
+	"time"
+
+	"github.com/tillgreen/tillgreen/internal/config"
+	"github.com/tillgreen/tillgreen/internal/lang/source"
+	"github.com/tillgreen/tillgreen/internal/lang/toolchain"
+	"github.com/tillgreen/tillgreen/internal/model"
+	"github.com/tillgreen/tillgreen/internal/sys/words"
+	"github.com/tillgreen/tillgreen/internal/tree/workdir"
+	"github.com/tillgreen/tillgreen/internal/verify"
+)
+
+const (
+	// LeastSurvivors are needed to say that tests do not notice, since one mutant may behave just as the code does.
+	LeastSurvivors = 2
+	// A run with a mutant hangs if it takes slowdown times as long as one without, and leeway more.
+	slowdown = 3
+	leeway   = 5 * time.Second
+)
+
+// Mutant is a source file with one mutation.
+type Mutant struct {
+	source.Mutation
+
+	File    string
+	Content []byte // without the mutation
+	Mode    fs.FileMode
+}
+
+func (m Mutant) String() string { return words.Place(m.File, m.Line) + ": " + m.What }
+
+// Within returns the scope with a limit for a run that hangs. usual is how many seconds it takes.
+func (sc Scope) Within(usual float64) Scope {
+	limited := slices.Clone(sc)
+	for i := range limited {
+		limited[i].Check.Timeout = config.Duration(slowdown*time.Duration(usual*float64(time.Second)) + leeway)
+	}
+	return limited
+}
+
+// Trial says how to try mutants.
+type Trial struct {
+	Scope    Scope
+	Deadline time.Time
+	// Counts, if set, picks the failures that are those of the tests on trial.
+	Counts func(model.Failure) bool
+	// Vacuous reports whether a failure's test is known to check nothing, so that its crash shows nothing either.
+	Vacuous func(model.Failure) bool
+}
+
+// Tally is what tests made of some mutants.
+type Tally struct {
+	// Caught is one on which a test failed by what it checks. Crashed are those on which the code itself broke down.
+	Caught             *Mutant
+	Crashed, Survivors []Mutant
+	// Tried also counts those that did not compile, or hung.
+	Tried int
+}
+
+// Plus adds what came of further mutants.
+func (t Tally) Plus(more Tally) Tally {
+	return Tally{Caught: cmp.Or(t.Caught, more.Caught), Crashed: slices.Concat(t.Crashed, more.Crashed), Survivors: slices.Concat(t.Survivors, more.Survivors), Tried: t.Tried + more.Tried}
+}
+
+// Noticed returns a mutant that shows that the tests notice wrong code, or nil.
+// A crash fails a test that checks next to nothing too, so it counts only where that has not been seen.
+func (t Tally) Noticed() *Mutant {
+	if t.Caught == nil && len(t.Crashed) > 0 && len(t.Survivors) < LeastSurvivors {
+		return &t.Crashed[0]
+	}
+	return t.Caught
+}
+
+// Try runs the tests on one mutant after the other, until one is caught.
+func (l Lab) Try(ctx context.Context, s verify.Subject, mutants []Mutant, trial Trial) (Tally, error) {
+	var tally Tally
+	for _, m := range mutants {
+		if tally.Caught != nil || time.Now().After(trial.Deadline) {
+			break
+		}
+		stand := workdir.StandIns{{Path: m.File, Content: m.Apply(m.Content), Mode: m.Mode}}
+		results, err := l.Run(ctx, s, stand, trial.Scope, "mutant")
+		if err != nil {
+			return tally, err
+		}
+		tally.Tried++
+		l.count(&tally, m, Broken(s, results), trial)
+	}
+	return tally, nil
+}
+
+func (l Lab) count(tally *Tally, m Mutant, broken model.Checks, trial Trial) {
+	var failures []model.Failure
+	for _, result := range broken {
+		if unmeasured(result) {
+			return
+		}
+		failures = append(failures, Telling(result)...)
+	}
+	if trial.Counts != nil && slices.ContainsFunc(failures, func(f model.Failure) bool { return f.Name != "" }) {
+		failures = slices.DeleteFunc(failures, func(f model.Failure) bool { return !trial.Counts(f) })
+	}
+	// A test that breaks down on a wrong value has made use of it.
+	uses := func(f model.Failure) bool {
+		return !trial.Vacuous(f) && l.Classifier.Role(f.File) == toolchain.TestCode && m.WrongValue
+	}
+	switch {
+	case len(failures) == 0:
+		tally.Survivors = append(tally.Survivors, m)
+	case slices.ContainsFunc(failures, Asserted), slices.ContainsFunc(failures, uses):
+		tally.Caught = &m
+	case slices.ContainsFunc(failures, func(f model.Failure) bool { return !trial.Vacuous(f) }):
+		tally.Crashed = append(tally.Crashed, m)
+	}
+}
+
+// unmeasured reports whether the tests did not get to judge a mutant: it did not compile, or it hung.
+func unmeasured(result model.CheckResult) bool {
+	hung := result.CutShort && result.Why != "" && !result.Has(model.TestFailure)
+	return hung || result.Has(model.BuildFailure) || result.Has(model.NoTests) || result.Outside != nil && result.Outside.Certain ||
+		result.Has(model.LintFailure) && !result.RanTests() || slices.ContainsFunc(result.Failures, func(f model.Failure) bool { return badSyntax.MatchString(f.Message) && !Asserted(f) })
+}

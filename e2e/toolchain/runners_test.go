@@ -90,7 +90,8 @@ func (p project) expectPartOf(full model.CheckResult, command string, narrower b
 
 func (p project) discovered(name string) config.Check {
 	p.t.Helper()
-	checks, err := p.Discover()
+	found, err := p.Discover()
+	checks := found.Checks
 	p.must(err)
 	i := slices.IndexFunc(checks, func(c config.Check) bool { return c.Name == name })
 	if i < 0 {

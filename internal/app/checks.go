@@ -12,31 +12,42 @@ import (
 	"github.com/tillgreen/tillgreen/internal/lang/toolchain"
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/sys/lazy"
+	"github.com/tillgreen/tillgreen/internal/sys/words"
 )
 
 var errNoChecks = errors.New(`found no checks in this folder; name one, as in: tillgreen run --check "make test"`)
 
-func chooseChecks(project *toolchain.Project, loaded *config.Loaded, o Options, spec string) error {
+func noChecks(leftOut []toolchain.LeftOut) error {
+	if len(leftOut) == 0 {
+		return errNoChecks
+	}
+	return fmt.Errorf("%w\n%s seen and left out; `tillgreen check --list` says why", errNoChecks, words.Count(len(leftOut), "command"))
+}
+
+// chooseChecks settles which checks there are, and returns what discovery has left out.
+func chooseChecks(project *toolchain.Project, loaded *config.Loaded, o Options, spec string) (leftOut []toolchain.LeftOut, err error) {
 	if len(o.Checks) > 0 {
 		loaded.Checks = nil
 	}
 	for _, command := range o.Checks {
 		if strings.TrimSpace(command) == "" {
-			return model.Because(model.BadUsage, errors.New(`--check is empty; give a command, such as "npm test"`))
+			return nil, model.Because(model.BadUsage, errors.New(`--check is empty; give a command, such as "npm test"`))
 		}
 		loaded.Checks = append(loaded.Checks, config.Check{Run: command, Fix: project.Fixer(command), Origin: "--check"})
 	}
 	// A hidden check comes on top of those that the agent can see.
 	if len(loaded.Visible()) == 0 {
-		found, err := project.Discover()
+		discovered, err := project.Discover()
 		if err != nil {
-			return model.Because(model.BadConfig, err)
+			return nil, model.Because(model.BadConfig, err)
 		}
+		found := discovered.Checks
+		leftOut = discovered.LeftOut
 		if command, ok := toolchain.SpecCommand(spec); ok && !slices.ContainsFunc(found, func(c config.Check) bool { return gist(c.Run) == gist(command) }) {
 			found = append(found, config.Check{Run: command, Origin: "the spec"})
 		}
-		if len(found)+len(o.Until) == 0 && !o.forBatch {
-			return model.Because(model.BadConfig, errNoChecks)
+		if len(found)+len(o.Until) == 0 && !o.forBatch && !o.OnlyList {
+			return nil, model.Because(model.BadConfig, noChecks(leftOut))
 		}
 		for i := range found {
 			if slices.Contains(loaded.CheckNames(), found[i].Name) {
@@ -47,12 +58,12 @@ func chooseChecks(project *toolchain.Project, loaded *config.Loaded, o Options, 
 	}
 	for _, command := range o.Until {
 		if strings.TrimSpace(command) == "" {
-			return model.Because(model.BadUsage, errors.New(`--until is empty; give a command that passes once the task is done`))
+			return nil, model.Because(model.BadUsage, errors.New(`--until is empty; give a command that passes once the task is done`))
 		}
 		loaded.Checks = append(loaded.Checks, config.Check{Name: unused("until", loaded.CheckNames()), Run: command, Origin: "--until"})
 	}
 	nameChecks(project, loaded)
-	return nil
+	return leftOut, nil
 }
 
 func nameChecks(project *toolchain.Project, loaded *config.Loaded) {
@@ -60,7 +71,7 @@ func nameChecks(project *toolchain.Project, loaded *config.Loaded) {
 		if check.Name == "" && check.Hidden {
 			loaded.Checks[i].Name = unused("hidden", loaded.CheckNames())
 		} else if check.Name == "" {
-			loaded.Checks[i].Name = unused(cmp.Or(project.Name(check.Run), "check"), loaded.CheckNames())
+			loaded.Checks[i].Name = unused(cmp.Or(project.Name(check.Command()), "check"), loaded.CheckNames())
 		}
 	}
 }

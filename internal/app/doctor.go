@@ -31,7 +31,7 @@ func Doctor(ctx context.Context, o Options) ([]model.Diagnosis, error) {
 	s := &Setup{env: o.Env, project: toolchain.Open(dir, o.Env), secrets: secretsIn(ctx, dir, o.Env)}
 	var checksErr error
 	if err == nil {
-		checksErr = chooseChecks(s.project, loaded, o, "")
+		_, checksErr = chooseChecks(s.project, loaded, o, "")
 		err = loaded.Validate(kindNames())
 	}
 	if err == nil {
@@ -114,19 +114,19 @@ func diagnoseChecks(s *Setup, err error) []model.Diagnosis {
 		subject := "check " + check.Name
 		if check.Hidden {
 			found = append(found, fine(subject, "hidden"))
-		} else if program := missingProgram(s, check.Run); program != "" {
+		} else if program := missingProgram(s, check); program != "" {
 			found = append(found, problem(subject, program+" is not on PATH", "install it, or run with --skip "+shell.Quote(check.Name)))
 		} else {
-			found = append(found, fine(subject, fmt.Sprintf("%s (from %s)", check.Run, check.Origin)))
+			found = append(found, fine(subject, fmt.Sprintf("%s (from %s)", check.Command(), check.Origin)))
 		}
 	}
 	return found
 }
 
 // missingProgram looks only at the first command, since that may well change the PATH of the others.
-func missingProgram(s *Setup, command string) string {
-	calls, _ := shell.Calls(command)
-	if len(calls) == 0 || calls[0][0].Dynamic || strings.Contains(command, "PATH=") || slices.Contains(builtins, calls[0][0].Text) {
+func missingProgram(s *Setup, check config.Check) string {
+	calls, _ := shell.Calls(check.Run)
+	if len(calls) == 0 || calls[0][0].Dynamic || strings.Contains(check.Command(), "PATH=") || slices.Contains(builtins, calls[0][0].Text) {
 		return ""
 	}
 	if _, err := proc.LookPath(calls[0][0].Text, s.env); err != nil {

@@ -32,7 +32,7 @@ func Init(o Options) (config.Config, []string, error) {
 	if err != nil {
 		return config.Config{}, nil, model.Because(model.BadConfig, err)
 	}
-	if err := chooseChecks(toolchain.Open(dir, o.Env), loaded, o, ""); err != nil {
+	if _, err := chooseChecks(toolchain.Open(dir, o.Env), loaded, o, ""); err != nil {
 		return config.Config{}, nil, err
 	}
 	if err := skipChecks(loaded, o.Skip); err != nil {

@@ -38,6 +38,8 @@ type Setup struct {
 	Job
 
 	Workspace *workspace.Workspace
+	// LeftOut is what discovery has seen and not taken.
+	LeftOut []toolchain.LeftOut
 
 	env     []string
 	project *toolchain.Project
@@ -84,17 +86,19 @@ func relocatedEnv(env []string, original string, pointer mirror.Pointer, scratch
 	return append(moved, "GIT_CEILING_DIRECTORIES="+strings.Join(ceilings, string(filepath.ListSeparator))), err
 }
 
-// settingsHere returns the settings with the checks' commands aimed at the tree that they run in.
+// settingsHere returns the settings with the checks' commands as they run: from the root of the tree that the work is done in.
 func (s *Setup) settingsHere() config.Config {
 	settings := s.Config
+	settings.Checks = slices.Clone(settings.Checks)
+	for i, check := range settings.Checks {
+		settings.Checks[i] = check.AtRoot()
+	}
 	if s.point == nil {
 		return settings
 	}
-	settings.Checks = slices.Clone(settings.Checks)
 	settings.Coverage.Command = s.point(settings.Coverage.Command)
 	for i := range settings.Checks {
 		check := &settings.Checks[i]
-		check.Report = slices.Clone(check.Report)
 		for _, command := range []*string{&check.Run, &check.Related, &check.Fix} {
 			*command = s.point(*command)
 		}

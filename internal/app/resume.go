@@ -67,7 +67,7 @@ func (r *Records) Reconsider(name string, o Options) (*Attempt, error) {
 func withFlags(stored *Setup, o Options) (_ *Setup, err error) {
 	loaded := config.From(stored.Config)
 	if len(o.Checks)+len(o.Until) > 0 {
-		if err := chooseChecks(stored.project, loaded, o, ""); err != nil {
+		if _, err := chooseChecks(stored.project, loaded, o, ""); err != nil {
 			return nil, err
 		}
 	}
@@ -101,7 +101,7 @@ func refuseMasked(settings config.Config) error {
 		return errors.New("a pattern or command of the guard held a secret, which is never stored; set its variable again")
 	}
 	for _, c := range settings.Checks {
-		if c.Run == "" || strings.Contains(c.Run, secret.Mask) {
+		if c.Run == "" || strings.Contains(c.Command(), secret.Mask) {
 			return fmt.Errorf("the command of the check %s is not stored whole; give it again with --set check.%s.run=CMD", c.Name, c.Name)
 		}
 	}

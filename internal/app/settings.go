@@ -49,6 +49,8 @@ type Options struct {
 	Coverage       *string
 	Roles          RoleFlags
 
+	// OnlyList is set if the checks are to be listed and not run, so that there may be none.
+	OnlyList bool
 	// forBatch is set if tasks will follow, with their texts and maybe their own checks.
 	forBatch bool
 }
@@ -83,7 +85,8 @@ func Resolve(ctx context.Context, o Options) (*Setup, error) {
 	if o.SpecFile != "" && o.SpecFile != "-" {
 		s.Guarded = append(s.Guarded, config.Within(dir, o.SpecFile))
 	}
-	if err := chooseChecks(s.project, loaded, o, spec); err != nil {
+	s.LeftOut, err = chooseChecks(s.project, loaded, o, spec)
+	if err != nil {
 		return nil, err
 	}
 	anchorPatterns(&loaded.Config, w)

@@ -101,7 +101,7 @@ func (c *Comparison) fill(ctx context.Context, o Options, observer events.Sink) 
 	home := &Setup{Workspace: c.home, env: o.Env, project: toolchain.Open(c.home.Dir, o.Env)}
 	if loaded, err := config.Load(config.Sources{Dir: c.home.Dir, Root: c.home.Root, UserDir: userConfigDir(o.Env), File: o.ConfigFile}); err == nil {
 		_ = applySets(loaded, o.Sets) // resolve reports it.
-		_ = chooseChecks(home.project, loaded, o, "")
+		_, _ = chooseChecks(home.project, loaded, o, "")
 		anchorPatterns(&loaded.Config, c.home)
 		home.Config = loaded.Config
 	}

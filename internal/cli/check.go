@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tillgreen/tillgreen/internal/app"
 	"github.com/tillgreen/tillgreen/internal/integrate/ci"
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/ui/report"
@@ -21,6 +22,9 @@ func checkCommand(a *invocation) *cobra.Command {
 			setup, err := a.resolve(cmd.Context())
 			if err != nil {
 				return err
+			}
+			if a.options.OnlyList {
+				return a.listChecks(setup)
 			}
 			view.Commands(a.stderr, setup.Config)
 			checks, err := setup.Check(cmd.Context(), view.Progress{Out: a.stderr}.Show)
@@ -52,7 +56,17 @@ func checkCommand(a *invocation) *cobra.Command {
 		},
 	}
 	checkFlags(cmd.Flags(), &a.options)
+	cmd.Flags().BoolVar(&a.options.OnlyList, "list", false, "show the checks, where they come from, and what was left out and why; run nothing")
 	a.junitFlag(cmd)
 	coverageFlag(cmd.Flags(), &a.options)
 	return cmd
+}
+
+func (a *invocation) listChecks(setup *app.Setup) error {
+	list := view.ListOf(setup.Config, setup.LeftOut, setup.Keys().Scrub)
+	if a.json {
+		return view.JSON(a.stdout, list)
+	}
+	list.Print(a.stdout)
+	return nil
 }

@@ -39,7 +39,7 @@ func runCommand(a *invocation) *cobra.Command {
 	optionalInt(flags, &a.options.Rounds, "rounds", fmt.Sprintf("give an agent at most `N` turns (default %d)", config.Default().Brakes.Rounds))
 	flags.BoolVar(&a.options.Confirm, "confirm", false, "pause after each round until you approve it")
 	flags.BoolVar(&a.options.Tolerant, "no-new-failures", false, "tolerate the failures that are there before the task")
-	flags.BoolVar(&dryRun, "dry-run", false, "print the checks, agent, limits and first prompt; call no agent")
+	flags.BoolVar(&dryRun, "dry-run", false, "run the checks once, and print them with the agent, the limits and the first prompt; call no agent")
 	checkRace := raceFlags(flags, &a.options.Race)
 
 	cmd.Args = func(cmd *cobra.Command, args []string) error {

@@ -20,7 +20,7 @@ func (c Config) CheckNames() []string {
 func (c Config) Commands() []string {
 	commands := make([]string, len(c.Checks))
 	for i, check := range c.Checks {
-		commands[i] = check.Run
+		commands[i] = check.Command()
 	}
 	return commands
 }

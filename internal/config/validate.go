@@ -49,6 +49,9 @@ func (l *Loaded) validateChecks() error {
 			return fmt.Errorf("%s: check.name %q is used twice; give each check a name of its own", check.Origin, check.Name)
 		}
 		seen[check.Name] = true
+		if err := check.validatePlace(); err != nil {
+			return err
+		}
 	}
 	return nil
 }

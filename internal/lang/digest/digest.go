@@ -18,6 +18,8 @@ import (
 type Options struct {
 	// Root is the project's absolute path as the log would print it. It need not exist.
 	Root string
+	// Dir is the folder of the project in which the command's programs ran, if that is known and is not the root.
+	Dir string
 	// Project, if set, resolves base names and package-relative paths to project-relative ones.
 	Project  fs.FS
 	ExitCode int

@@ -18,45 +18,46 @@ type candidate struct {
 	assumed bool
 	// last is set for a step of unknown purpose that followed the tests in its script, and may need them.
 	last bool
+	// leftOut, if set, says why the project's command cannot be taken.
+	leftOut string
 
 	ecosystem string
 	trace     *line
 }
 
-// ecosystems are asked in this order. Those that are declared hold the project's own commands;
-// the others supply a usual command where those leave a gap.
-var ecosystems = []struct {
-	name     string
-	declared bool
-	discover func(*Project) ([]candidate, error)
-}{
-	{"js", true, discoverScripts},
-	{"make", true, discoverMake},
-	{"just", true, discoverJust},
-	{"go", false, discoverGo},
-	{"python", false, discoverPython},
-	{"rust", false, discoverCargo},
-	{"maven", false, discoverMaven},
-	{"gradle", false, discoverGradle},
-	{"cmake", false, discoverCMake},
-	{"ruby", false, discoverRuby},
-	{"php", false, discoverPHP},
+// Found is the checks of a project, and what looked like one and was not taken.
+type Found struct {
+	Checks  []config.Check
+	LeftOut []LeftOut
+}
+
+// LeftOut is a command that was seen and not taken.
+type LeftOut struct {
+	Run    string `json:"run"`
+	Dir    string `json:"dir,omitempty"`
+	Origin string `json:"origin"`
+	Why    string `json:"why"`
+	// Tests is set if it runs tests that no check which was taken does.
+	Tests bool `json:"tests"`
 }
 
 // Discover finds the checks of every ecosystem at the project's root: builds first, then cheap checks, then tests.
-func (p *Project) Discover() ([]config.Check, error) {
+func (p *Project) Discover() (Found, error) {
 	var chosen []candidate
 	done := set{}
 	declared := set{}
-	for _, ecosystem := range ecosystems {
+	for _, ecosystem := range p.known.stacks {
+		if ecosystem.discover == nil {
+			continue
+		}
 		offered, err := ecosystem.discover(p)
 		if err != nil {
-			return nil, err
+			return Found{}, err
 		}
 		for _, c := range offered {
 			c.ecosystem = ecosystem.name
 			c.trace = p.trace(c.run)
-			if !ecosystem.declared && c.givesWayTo(declared) || !c.addsTo(done) {
+			if c.leftOut != "" || !ecosystem.declared && c.givesWayTo(declared) || !c.addsTo(done) {
 				continue
 			}
 			chosen = append(chosen, c)
@@ -74,7 +75,7 @@ func (p *Project) Discover() ([]config.Check, error) {
 		c := chosen[i]
 		checks = append(checks, config.Check{Name: name, Run: c.run, Origin: c.origin, Fix: p.Fixer(c.run)})
 	}
-	return checks, nil
+	return Found{Checks: checks}, nil
 }
 
 // givesWayTo reports whether the project's own commands already do this candidate's job.

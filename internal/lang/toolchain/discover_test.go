@@ -110,7 +110,8 @@ func TestDiscover(t *testing.T) {
 		"php":    {files: files{"composer.json": "{}", "phpunit.xml.dist": ""}, want: "test = vendor/bin/phpunit"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			checks, err := open(t, c.files, strings.Fields("gofmt "+c.programs)...).Discover()
+			found, err := open(t, c.files, strings.Fields("gofmt "+c.programs)...).Discover()
+			checks := found.Checks
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -132,7 +133,8 @@ func TestDiscoverInsideAWorkspace(t *testing.T) {
 		".git/HEAD": "", "pnpm-lock.yaml": "", "node_modules/.bin/prettier": "",
 		"app/package.json": `{"scripts": {"check": "prettier --check . && pnpm test", "test": "jest"}}`,
 	})
-	checks, err := toolchain.Open(root+"/app", nil).Discover()
+	found, err := toolchain.Open(root+"/app", nil).Discover()
+	checks := found.Checks
 	const prettier = `PATH="$PWD/node_modules/.bin:$PWD/../node_modules/.bin:$PATH" prettier`
 	same(t, "error", err, nil)
 	same(t, "checks", checks, []config.Check{

@@ -72,14 +72,14 @@ func (t *tracer) launched(c *call) int {
 		return -1
 	case name == "yarn" || name == "pnpm":
 		// Both run an installed program where no script has its name.
-		if _, known := tools[c.args[0]]; known && !t.node.manifest(c.dir).hasScript(c.args[0]) {
+		if _, known := t.known.tools[c.args[0]]; known && !t.node.manifest(c.dir).hasScript(c.args[0]) {
 			return 0
 		}
 	}
 	start := 1
-	l, known := launchers[name+" "+c.args[0]]
+	l, known := t.known.launchers[name+" "+c.args[0]]
 	if !known {
-		l, known = launchers[name]
+		l, known = t.known.launchers[name]
 		if !known {
 			return -1
 		}
@@ -107,7 +107,7 @@ func (l launcher) skip(args []string, i int) int {
 // pythonModule finds the module after -m, if it is a tool. Any other is the project's own.
 func (t *tracer) pythonModule(c *call) int {
 	i := launcher{valued: "-W -X"}.skip(c.args, 0)
-	if i < 1 || c.args[i-1] != "-m" || t.folder.exists(path.Join(c.dir, c.args[i]+".py")) && tools[c.args[i]] == nil {
+	if i < 1 || c.args[i-1] != "-m" || t.folder.exists(path.Join(c.dir, c.args[i]+".py")) && t.known.tools[c.args[i]] == nil {
 		return -1
 	}
 	return i

@@ -132,7 +132,7 @@ func Commands(text string) []Command {
 		words := c.words.Texts()
 		head := words[:len(words)-len(c.args)]
 		program := c.program
-		if subcommand := c.name() + " " + head[len(head)-1]; tools[subcommand] != nil {
+		if subcommand := c.name() + " " + head[len(head)-1]; t.known.tools[subcommand] != nil {
 			program = subcommand
 		} else if c.tool != nil {
 			program = c.name()

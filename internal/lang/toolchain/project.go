@@ -11,6 +11,7 @@ import (
 
 // Project answers questions about a project's check commands. What only one ecosystem needs is in that ecosystem's part.
 type Project struct {
+	known  *catalog
 	folder folder
 	layout layout
 	golang goProject
@@ -24,6 +25,7 @@ func Open(dir string, env []string) *Project {
 	f := folder{dir: dir, env: env}
 	l := layout{folder: f}
 	return &Project{
+		known:  loadCatalog(),
 		folder: f,
 		layout: l,
 		golang: goProject{folder: f},

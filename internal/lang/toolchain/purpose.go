@@ -95,6 +95,15 @@ func (p *Project) Name(command string) string {
 	return "check"
 }
 
+// FolderOf returns the folder in which all of a command's work is done, or "" if that is the root or there are several.
+func (p *Project) FolderOf(command string) string {
+	leaves := p.trace(command).leaves()
+	if len(leaves) == 0 || leaves[0].dir == "." || slices.ContainsFunc(leaves, func(c *call) bool { return c.dir != leaves[0].dir }) {
+		return ""
+	}
+	return leaves[0].dir
+}
+
 // Fixer returns the formatter that mends what a command checks, or "". In it, {files} stands for the files at fault.
 func (p *Project) Fixer(command string) string {
 	for _, c := range p.trace(command).leaves() {

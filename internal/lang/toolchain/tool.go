@@ -1,7 +1,6 @@
 package toolchain
 
 import (
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -50,17 +49,6 @@ type tool struct {
 	related func(*Project, *call, []string) ([]string, bool)
 }
 
-// tools has the known tools by "program" or "program subcommand".
-var tools = func() map[string]*tool {
-	all := map[string]*tool{}
-	for _, ofEcosystem := range []map[string]*tool{goTools, pythonTools, nodeTools, cargoTools, jvmTools, cTools, rubyTools, phpTools} {
-		maps.Copy(all, ofEcosystem)
-	}
-	all["shellcheck"] = &tool{kind: kindLint, language: shellCode}
-	all["shfmt"] = &tool{kind: kindFormat, language: shellCode, rewrites: with("-w --write")}
-	return all
-}()
-
 // identify sets the call's tool, and takes its subcommand off the arguments.
 func (t *tracer) identify(c *call) {
 	name := c.name()
@@ -72,9 +60,9 @@ func (t *tracer) identify(c *call) {
 	if name == "cargo" && len(args) > 1 && strings.HasPrefix(args[0], "+") {
 		args = args[1:]
 	}
-	c.tool = tools[name]
-	if len(args) > 0 && tools[name+" "+args[0]] != nil {
-		c.tool = tools[name+" "+args[0]]
+	c.tool = t.known.tools[name]
+	if len(args) > 0 && t.known.tools[name+" "+args[0]] != nil {
+		c.tool = t.known.tools[name+" "+args[0]]
 		c.args = args[1:]
 	}
 	if c.tool != nil && c.tool.refine != nil {

@@ -82,7 +82,13 @@ func (t *tracer) call(words shell.Call, at place) *call {
 	}
 	at.dir = c.dir
 	at.pinned = c.pinned
+	for _, s := range t.known.stacks {
+		if s.follow != nil && c.script == nil {
+			c.script = s.follow(t, c, at)
+		}
+	}
 	switch name := c.name(); {
+	case c.script != nil:
 	case packageManagers.has(name):
 		c.script = t.packageScript(c, at)
 	case scriptLists.has(name):

@@ -88,7 +88,7 @@ func Public(settings config.Config, results model.Checks) model.Checks {
 			result = model.CheckResult{Name: check.Name, Status: model.NotRun, Hidden: check.Hidden}
 		}
 		if !check.Hidden {
-			result.Command = cmp.Or(result.Command, check.Run)
+			result.Command = cmp.Or(result.Command, check.Command())
 		}
 		result.Tests = nil
 		result.Failures = append([]model.Failure{}, result.Failures...)

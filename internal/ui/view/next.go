@@ -32,7 +32,7 @@ func (r Report) nextSteps() []string {
 		step("read the changes", r.Command("diff"))
 	}
 	if open := r.Open(r.Standing()); len(open) > 0 && !open[0].Hidden && slices.Contains(r.Config.CheckNames(), open[0].Name) && outcome == model.Stopped {
-		step("see what fails", "tillgreen check --check "+shell.Quote(r.Config.Checks[slices.Index(r.Config.CheckNames(), open[0].Name)].Run))
+		step("see what fails", "tillgreen check --check "+shell.Quote(r.Config.Checks[slices.Index(r.Config.CheckNames(), open[0].Name)].Command()))
 	}
 	if r.IsBatch() && outcome != model.Green && outcome != model.Running {
 		step("go on", "tillgreen "+r.Goal.Task)

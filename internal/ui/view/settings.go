@@ -51,10 +51,11 @@ func (h Banner) Print(out io.Writer) {
 func Commands(out io.Writer, settings config.Config) {
 	label := "Checks:"
 	for _, check := range settings.Checks {
+		command := check.Command()
 		if check.Hidden {
-			check.Run = "hidden"
+			command = "hidden"
 		}
-		printf(out, "%-7s %s: %s  (from %s)\n", label, check.Name, words.Line(check.Run, 100), check.Origin)
+		printf(out, "%-7s %s: %s  (from %s)\n", label, check.Name, words.Line(command, 100), check.Origin)
 		label = ""
 	}
 	if goal := settings.Coverage.Goal; goal > 0 {

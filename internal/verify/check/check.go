@@ -77,6 +77,7 @@ func (r *Runner) announce(job Job) {
 func (r *Runner) run(ctx context.Context, job Job) (model.CheckResult, error) {
 	started := time.Now()
 	r.runs.Add(1)
+	job.Check = job.Check.AtRoot()
 	if job.Check.Hidden {
 		job.LogDir = r.HiddenDir
 	}
@@ -103,7 +104,7 @@ func (r *Runner) run(ctx context.Context, job Job) (model.CheckResult, error) {
 	}
 	written := reports.written()
 	result, err := r.read(log, written, digest.Options{
-		Root: r.Dir, Project: os.DirFS(r.Dir), ExitCode: end.Code, WarningsFail: job.Check.Warnings == "fail", RunsTests: call.RunsTests,
+		Root: r.Dir, Dir: r.Project.FolderOf(command), Project: os.DirFS(r.Dir), ExitCode: end.Code, WarningsFail: job.Check.Warnings == "fail", RunsTests: call.RunsTests,
 	})
 	if err != nil {
 		return model.CheckResult{}, fmt.Errorf("read the output of the check %s: %w", job.Check.Name, err)

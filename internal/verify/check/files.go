@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -21,13 +22,13 @@ func (r *Runner) Fix(ctx context.Context, job Job, failed model.CheckResult, cha
 	}
 	files = r.existing(files)
 	if len(files) == 0 {
-		files = r.existing(changed)
+		files = r.existing(below(job.Check.FilesFrom, changed))
 	}
 	if len(files) == 0 {
-		files = []string{"."}
+		files = []string{cmp.Or(job.Check.FilesFrom, ".")}
 	}
 	for batch := range slices.Chunk(files, maxFiles) {
-		_, _, err := r.logged(ctx, job, withFiles(job.Check.Fix, batch), nil)
+		_, _, err := r.logged(ctx, job, withFiles(job.Check.Fix, from(job.Check.FilesFrom, batch)), nil)
 		if err != nil || !strings.Contains(job.Check.Fix, filesMark) {
 			return err
 		}
@@ -42,7 +43,7 @@ func (r *Runner) Related(check config.Check, last model.CheckResult, changed []s
 		if len(files) == 0 || len(files) > maxFiles {
 			return ""
 		}
-		return withFiles(check.Related, files)
+		return withFiles(check.Related, from(check.FilesFrom, files))
 	}
 	// What did not build has no tests on record that could keep their result.
 	if len(changed) == 0 || last.Has(model.BuildFailure) || !last.RanTests() {
@@ -59,6 +60,21 @@ const (
 	// maxFiles fit in one shell command, which has room for about 128 kB.
 	maxFiles = 400
 )
+
+// from makes the project's paths relative to one of its folders.
+func from(dir string, files []string) []string {
+	moved := slices.Clone(files)
+	for i, file := range files {
+		if relative, err := filepath.Rel(cmp.Or(dir, "."), file); err == nil {
+			moved[i] = filepath.ToSlash(relative)
+		}
+	}
+	return moved
+}
+
+func below(dir string, files []string) []string {
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return dir != "" && dir != "." && !strings.HasPrefix(file, dir+"/") })
+}
 
 func withFiles(command string, files []string) string {
 	safe := make([]string, len(files))

@@ -1,0 +1,61 @@
+package toolchain
+
+import (
+	"maps"
+	"sync"
+)
+
+// A stack is a language's tools, or a task runner. Each is declared in a file of its own.
+type stack struct {
+	name string
+	// declared is set for one that holds the project's own commands. The others supply a usual command where those leave a gap.
+	declared bool
+	// tools and launchers are known by "program" or "program subcommand".
+	tools     map[string]*tool
+	launchers map[string]launcher
+	// follow returns the script that a call runs, or nil if the call is not this stack's.
+	follow   func(*tracer, *call, place) *script
+	discover func(*Project) ([]candidate, error)
+}
+
+// stacks are asked in this order.
+func stacks() []stack {
+	return []stack{
+		{name: "js", declared: true, tools: nodeTools, discover: discoverScripts},
+		{name: "make", declared: true, discover: discoverMake},
+		{name: "just", declared: true, discover: discoverJust},
+
+		{name: "go", tools: goTools, discover: discoverGo},
+		{name: "python", tools: pythonTools, discover: discoverPython},
+		{name: "rust", tools: cargoTools, discover: discoverCargo},
+
+		{name: "maven", tools: jvmTools, discover: discoverMaven},
+		{name: "gradle", discover: discoverGradle},
+		{name: "ruby", tools: rubyTools, discover: discoverRuby},
+		{name: "php", tools: phpTools, discover: discoverPHP},
+
+		{name: "cmake", tools: cTools, discover: discoverCMake},
+		{name: "shell", tools: shellTools},
+	}
+}
+
+var shellTools = map[string]*tool{
+	"shellcheck": {kind: kindLint, language: shellCode},
+	"shfmt":      {kind: kindFormat, language: shellCode, rewrites: with("-w --write")},
+}
+
+// A catalog is what all the stacks know.
+type catalog struct {
+	stacks    []stack
+	tools     map[string]*tool
+	launchers map[string]launcher
+}
+
+var loadCatalog = sync.OnceValue(func() *catalog {
+	all := &catalog{stacks: stacks(), tools: map[string]*tool{}, launchers: maps.Clone(launchers)}
+	for _, s := range all.stacks {
+		maps.Copy(all.tools, s.tools)
+		maps.Copy(all.launchers, s.launchers)
+	}
+	return all
+})

@@ -24,6 +24,8 @@ type Edit struct {
 	Folders []string
 	// Planted, if set, are the texts by which Content differs from the real file.
 	Planted [][]byte
+	// Wrong marks content that must not stay even if someone has edited it, such as a mutant.
+	Wrong bool
 }
 
 // Backups is where the real files of one tree wait.
@@ -31,6 +33,8 @@ type Backups struct {
 	Dir string
 	// Root is the top of the tree.
 	Root string
+	// Alone is set if no person works in the tree, so that only a check can have written to a stand-in.
+	Alone bool
 }
 
 // During runs work while the edits stand. work may call it again, for other files.
@@ -43,6 +47,7 @@ func (s Backups) During(edits []Edit, work func() error) (notes []string, err er
 	if err != nil {
 		return nil, err
 	}
+	p.alone = s.Alone
 	if err = p.applying().run(); err == nil {
 		err = work()
 	}

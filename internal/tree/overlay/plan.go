@@ -34,6 +34,7 @@ type plan struct {
 	Emptied map[string]fs.FileMode
 
 	dir   string
+	alone bool
 	notes []string
 }
 
@@ -158,8 +159,12 @@ func (p *plan) revertSteps(afterCrash bool) steps {
 			_ = os.Remove(filepath.Join(filepath.Dir(edit.Path), snapshot.PartialName))
 			waits := exists(p.kept(i))
 			// After a crash, a new product may be the person's own.
-			if edit.Product && waits && !afterCrash || edit.stands() && (waits || !p.Existed[i]) {
+			ours := waits || !p.Existed[i]
+			switch {
+			case edit.Product && waits && !afterCrash, ours && (edit.stands() || p.alone && !edit.Product):
 				return os.RemoveAll(edit.Path)
+			case ours && edit.Wrong && !edit.Absent && !afterCrash && exists(edit.Path):
+				return p.setAside(edit.Path)
 			}
 			return nil
 		})
@@ -167,7 +172,7 @@ func (p *plan) revertSteps(afterCrash bool) steps {
 			if !exists(p.kept(i)) {
 				return nil
 			}
-			notes, err := edit.putBack(p.kept(i), filepath.Join(filepath.Dir(p.dir), "replaced"))
+			notes, err := edit.putBack(p.kept(i), p.keepDir())
 			p.notes = append(p.notes, notes...)
 			return err
 		})
@@ -185,6 +190,26 @@ func (p *plan) revertSteps(afterCrash bool) steps {
 		})
 	}
 	return append(out, back...)
+}
+
+func (p *plan) keepDir() string { return filepath.Join(filepath.Dir(p.dir), "replaced") }
+
+// setAside is for an edit to a wrong version of a file, by a person or by a check that formats.
+func (p *plan) setAside(file string) error {
+	keep, err := placeToKeep(p.keepDir(), file)
+	if err != nil {
+		return err
+	}
+	p.notes = append(p.notes, fmt.Sprintf("%s was saved while a test had a wrong version in its place; the real one is back, and what was saved is %s", file, keep))
+	return snapshot.Move(file, keep)
+}
+
+func placeToKeep(keepDir, file string) (string, error) {
+	if err := os.MkdirAll(keepDir, 0o700); err != nil {
+		return "", err
+	}
+	folder, err := os.MkdirTemp(keepDir, "")
+	return filepath.Join(folder, filepath.Base(file)), err
 }
 
 // revert puts back as much as it can, and keeps the plan unless that is all.
@@ -238,14 +263,13 @@ func (e Edit) keepTheNewer(original, keepDir string) (notes []string, err error)
 			return nil, err
 		}
 	}
-	if err := os.MkdirAll(keepDir, 0o700); err != nil {
-		return nil, err
-	}
-	folder, err := os.MkdirTemp(keepDir, "")
+	keep, err := placeToKeep(keepDir, e.Path)
 	if err != nil {
 		return nil, err
 	}
-	keep := filepath.Join(folder, filepath.Base(e.Path))
+	if e.Wrong {
+		warning = "; compare the two, since the edit may have been made to a wrong version that was there for a test"
+	}
 	note := fmt.Sprintf("%s was saved while a check had it out of place; it stays, and the version before is %s%s", e.Path, keep, warning)
 	return []string{note}, snapshot.Move(original, keep)
 }

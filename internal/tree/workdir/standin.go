@@ -20,6 +20,8 @@ type StandIn struct {
 	Product bool
 	// Planted, if set, are the texts by which Content differs from the real file.
 	Planted [][]byte
+	// Wrong marks content that must not stay even if someone has edited it.
+	Wrong bool
 }
 
 // StandIns are those of one run of the checks.
@@ -63,7 +65,7 @@ func (w *Workdir) Reverting(ctx context.Context, changes snapshot.Changes) (Stan
 func (w *Workdir) With(stand StandIns, like *snapshot.Snapshot, work func() error) error {
 	edits := make([]overlay.Edit, len(stand))
 	for i, s := range stand {
-		edits[i] = overlay.Edit{Path: w.Abs(s.Path), Absent: s.Content == nil, Content: s.Content, Mode: s.Mode, Product: s.Product, Planted: s.Planted}
+		edits[i] = overlay.Edit{Path: w.Abs(s.Path), Absent: s.Content == nil, Content: s.Content, Mode: s.Mode, Product: s.Product, Planted: s.Planted, Wrong: s.Wrong}
 		if s.Content == nil && !s.Product {
 			edits[i].Folders = w.foldersMissing(like, s.Path)
 		}

@@ -124,7 +124,7 @@ const shelf = "shelf"
 
 // Backups is where the tree's files wait while a check has stand-ins in their place.
 func (w *Workspace) Backups() overlay.Backups {
-	return overlay.Backups{Dir: filepath.Join(w.own, shelf), Root: w.Root}
+	return overlay.Backups{Dir: filepath.Join(w.own, shelf), Root: w.Root, Alone: w.Copy != ""}
 }
 
 // excludes joins the user's ignore rules and the repository's, the stronger last. A copy goes by those of its original.

@@ -45,7 +45,7 @@ func (l Lab) Everything() Scope {
 func (l Lab) AllTests() Scope {
 	var scope Scope
 	for _, c := range l.Config.Visible() {
-		if command, runsCode := l.Project.WithoutLinters(c.Run); runsCode {
+		if command, runsCode := l.Project.WithoutLinters(c.Run); runsCode && !c.Unchanged {
 			scope = append(scope, check.Job{Check: c, Narrowed: command})
 		}
 	}
@@ -92,7 +92,11 @@ func (l Lab) Related(files []string) Scope {
 
 // Run runs a scope while the stand-ins are in the tree. The label goes into the logs' names.
 func (l Lab) Run(ctx context.Context, s verify.Subject, stand workdir.StandIns, scope Scope, label string) (results model.Checks, err error) {
-	err = s.Workdir.With(stand, s.Base, func() error {
+	wrong := slices.Clone(stand)
+	for i := range wrong {
+		wrong[i].Wrong = true
+	}
+	err = s.Workdir.With(wrong, s.Base, func() error {
 		for _, job := range scope {
 			job.LogDir = s.LogDir
 			job.Label = label

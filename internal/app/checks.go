@@ -50,6 +50,7 @@ func chooseChecks(project *toolchain.Project, loaded *config.Loaded, o Options, 
 			return nil, model.Because(model.BadConfig, noChecks(leftOut))
 		}
 		for i := range found {
+			found[i].MayRewrite = !found[i].Unchanged && project.MayRewrite(found[i].Command())
 			if slices.Contains(loaded.CheckNames(), found[i].Name) {
 				found[i].Name = ""
 			}

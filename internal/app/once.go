@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -37,11 +38,12 @@ func (s *Setup) check(ctx context.Context, plan loop.Plan, checks []config.Check
 		return nil, err
 	}
 	plan.Verifier.Checks.HiddenDir = logs
+	watched := watchedNames(checks)
 	var results model.Checks
 	for _, hidden := range []bool{false, true} {
 		var jobs []check.Job
 		for _, c := range checks {
-			if c.Hidden == hidden {
+			if c.Hidden == hidden && !slices.Contains(watched, c.Name) {
 				jobs = append(jobs, check.Job{Check: c, LogDir: logs})
 			}
 		}
@@ -50,6 +52,16 @@ func (s *Setup) check(ctx context.Context, plan loop.Plan, checks []config.Check
 		if err != nil {
 			return nil, err
 		}
+	}
+	// They come after the builds, whose products the copy then has.
+	if len(watched) > 0 {
+		more, err := s.checkInCopy(ctx, watched, logs, plan.Events)
+		if err != nil {
+			return nil, fmt.Errorf("%s may change files, so it runs in a copy of the tree; to leave it out, use --skip: %w", watched[0], err)
+		}
+		results = append(results, more...)
+		names := s.Config.CheckNames()
+		slices.SortStableFunc(results, func(a, b model.CheckResult) int { return slices.Index(names, a.Name) - slices.Index(names, b.Name) })
 	}
 	return checkCoverage(ctx, plan, results, logs)
 }

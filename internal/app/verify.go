@@ -15,6 +15,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/run/events"
 	"github.com/tillgreen/tillgreen/internal/sys/secret"
+	"github.com/tillgreen/tillgreen/internal/sys/words"
 	"github.com/tillgreen/tillgreen/internal/tree/copies"
 	"github.com/tillgreen/tillgreen/internal/tree/mirror"
 	"github.com/tillgreen/tillgreen/internal/tree/revision"
@@ -240,7 +241,10 @@ func (c *Comparison) judge(ctx context.Context, proposal verify.Proposal, tracke
 	verifier := s.verifier("", c.copy.Lock, observer)
 	verifier.Checks.HiddenDir = filepath.Join(logs, "hidden")
 	result, err := verifier.Compare(ctx, in, proposal, logs)
-	result.Notes = slices.Compact(notes)
+	result.Notes = append(slices.Compact(notes), s.TestsLeftOut()...)
+	if uncovered := s.project.Uncovered(s.Config.Commands(), proposal.Files); len(uncovered) > 0 {
+		result.Notes = append(result.Notes, "no check covers these changed files: "+words.List(uncovered, 5))
+	}
 	result.LogDir = logs
 	return result, err
 }

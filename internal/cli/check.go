@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"io"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/app"
 	"github.com/tillgreen/tillgreen/internal/integrate/ci"
 	"github.com/tillgreen/tillgreen/internal/model"
+	"github.com/tillgreen/tillgreen/internal/sys/words"
 	"github.com/tillgreen/tillgreen/internal/ui/report"
 	"github.com/tillgreen/tillgreen/internal/ui/view"
 )
@@ -27,6 +29,9 @@ func checkCommand(a *invocation) *cobra.Command {
 				return a.listChecks(setup)
 			}
 			view.Commands(a.stderr, setup.Config)
+			for _, warning := range setup.TestsLeftOut() {
+				fmt.Fprintln(a.stderr, "Warning: "+words.Plain(warning))
+			}
 			checks, err := setup.Check(cmd.Context(), view.Progress{Out: a.stderr}.Show)
 			if err != nil {
 				return err
@@ -52,7 +57,8 @@ func checkCommand(a *invocation) *cobra.Command {
 				Schema  int          `json:"schema"`
 				Outcome string       `json:"outcome"`
 				Checks  model.Checks `json:"checks"`
-			}{view.Schema, outcome, view.Public(setup.Config, checks)})
+				Notes   []string     `json:"notes,omitempty"`
+			}{view.Schema, outcome, view.Public(setup.Config, checks), setup.TestsLeftOut()})
 		},
 	}
 	checkFlags(cmd.Flags(), &a.options)

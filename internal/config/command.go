@@ -13,6 +13,9 @@ import (
 // Command is the check as one would type it at the project's root.
 func (c Check) Command() string { return c.fromRoot(c.Run) }
 
+// Watched reports whether what the check writes has to be put back.
+func (c Check) Watched() bool { return c.Unchanged || c.MayRewrite }
+
 // AtRoot returns the same check with its folder and variables written into its commands, so that all who read them see one thing.
 func (c Check) AtRoot() Check {
 	flat := c

@@ -24,17 +24,18 @@ type Config struct {
 
 // Check is one command that must pass.
 type Check struct {
-	Name      string   `json:"name,omitempty" jsonschema:"A short name, for reports and --skip"`
-	Run       string   `json:"run" jsonschema:"The shell command"`
-	Dir       string   `json:"dir,omitempty" jsonschema:"The folder in which it runs. related, fix and report start there too"`
-	Env       Strings  `json:"env,omitempty" jsonschema:"Variables for it, each as NAME=value"`
-	Unchanged bool     `json:"unchanged,omitempty" jsonschema:"For a generator: it fails if it changes a file"`
-	Timeout   Duration `json:"timeout,omitempty" jsonschema:"How long it may take. Default: 10m"`
-	Related   string   `json:"related,omitempty" jsonschema:"A quicker form for inner rounds; {files} are the changed files, quoted"`
-	Fix       string   `json:"fix,omitempty" jsonschema:"A deterministic fixer, tried before any model; {files} are the files at fault, quoted"`
-	Report    Strings  `json:"report,omitempty" jsonschema:"JUnit XML or SARIF files that the command writes; globs work"`
-	Warnings  string   `json:"warnings,omitempty" oneof:"report fail" jsonschema:"With fail, warnings are failures too"`
-	Hidden    bool     `json:"hidden,omitempty" jsonschema:"Runs last; the agent learns only that it failed"`
+	Name       string   `json:"name,omitempty" jsonschema:"A short name, for reports and --skip"`
+	Run        string   `json:"run" jsonschema:"The shell command"`
+	Dir        string   `json:"dir,omitempty" jsonschema:"The folder in which it runs. related, fix and report start there too"`
+	Env        Strings  `json:"env,omitempty" jsonschema:"Variables for it, each as NAME=value"`
+	Unchanged  bool     `json:"unchanged,omitempty" jsonschema:"For a generator: it fails if it changes a file"`
+	MayRewrite bool     `json:"may_rewrite,omitempty" jsonschema:"As unchanged, but it is left out if it rewrites the untouched project. Set for a found check that calls an unknown program"`
+	Timeout    Duration `json:"timeout,omitempty" jsonschema:"How long it may take. Default: 10m"`
+	Related    string   `json:"related,omitempty" jsonschema:"A quicker form for inner rounds; {files} are the changed files, quoted"`
+	Fix        string   `json:"fix,omitempty" jsonschema:"A deterministic fixer, tried before any model; {files} are the files at fault, quoted"`
+	Report     Strings  `json:"report,omitempty" jsonschema:"JUnit XML or SARIF files that the command writes; globs work"`
+	Warnings   string   `json:"warnings,omitempty" oneof:"report fail" jsonschema:"With fail, warnings are failures too"`
+	Hidden     bool     `json:"hidden,omitempty" jsonschema:"Runs last; the agent learns only that it failed"`
 	// Origin says where the check came from, such as "package.json, script lint".
 	Origin string `json:"-"`
 	// FilesFrom is the folder that {files} are relative to, once AtRoot has taken Dir away.

@@ -113,6 +113,9 @@ type CheckResult struct {
 	Stage int `json:"stage,omitempty"`
 	// Shortfall is how far a failing check is from a goal that can be counted, such as the lines still to cover.
 	Shortfall int `json:"shortfall,omitempty"`
+	// Rewrote are the files that it changed and should not have. LeftOut is set if it does not count for that reason.
+	Rewrote []string `json:"rewrote,omitempty"`
+	LeftOut bool     `json:"left_out,omitempty"`
 	// Related is set when only the tests related to the change were run.
 	Related bool    `json:"related,omitempty"`
 	Hidden  bool    `json:"hidden,omitempty"`
@@ -191,5 +194,5 @@ func (cs Checks) Passed(is func(TestID) bool) bool {
 
 // Whole reports whether there are results, and each is of a full run.
 func (cs Checks) Whole() bool {
-	return len(cs) > 0 && !slices.ContainsFunc(cs, func(c CheckResult) bool { return c.Related || c.Status == NotRun })
+	return len(cs) > 0 && !slices.ContainsFunc(cs, func(c CheckResult) bool { return c.Related || c.Status == NotRun && !c.LeftOut })
 }

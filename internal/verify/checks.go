@@ -24,6 +24,17 @@ func (c checking) run(ctx context.Context) error {
 	if err := c.fix(ctx); err != nil {
 		return err
 	}
+	if err := c.runAll(ctx); err != nil {
+		return err
+	}
+	fixed, err := rewriting{c}.fix(ctx)
+	if err != nil || !fixed {
+		return err
+	}
+	return c.runAll(ctx)
+}
+
+func (c checking) runAll(ctx context.Context) error {
 	tested := c.subject.Head
 	if err := c.runMissing(ctx, c.options.Quick); err != nil {
 		return err
@@ -70,7 +81,7 @@ func (c checking) runMissing(ctx context.Context, related bool) error {
 
 // runJobs keeps the results in the order of the settings.
 func (c checking) runJobs(ctx context.Context, jobs []check.Job) error {
-	fresh, err := c.Checks.RunAll(ctx, jobs, c.Checked)
+	fresh, err := rewriting{c}.runAll(ctx, jobs)
 	if err != nil {
 		return err
 	}
@@ -148,7 +159,9 @@ func (c checking) collectWrites(ctx context.Context, tested *snapshot.Snapshot) 
 			c.verdict.Outputs = append(c.verdict.Outputs, change.Path)
 		}
 	}
-	rewritten := snapshot.Rewritten(tested, tree).Where(func(change snapshot.Change) bool { return !in.Outputs[change.Path] })
+	rewritten := snapshot.Rewritten(tested, tree).Where(func(change snapshot.Change) bool {
+		return !in.Outputs[change.Path] && !slices.Contains(c.putBack, change.Path)
+	})
 	c.subject.During = slices.Concat(c.subject.During, in.Changes(tested, tree), rewritten)
 	c.verdict.Rewrites = c.subject.During.Paths()
 	c.see(tree)

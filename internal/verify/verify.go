@@ -77,6 +77,7 @@ func (v *Verifier) Verify(ctx context.Context, in *workdir.Workdir, change Chang
 	j := &judgement{Verifier: v, options: options, rules: v.Rules.Plus(options.Rules), subject: Subject{
 		Change: change, Workdir: in, LogDir: options.LogDir, Whose: options.Policy.whose, Advises: !options.Policy.exhaustive,
 	}}
+	v.Checks.LeftOut = slices.DeleteFunc(slices.Clone(change.Baseline), func(r model.CheckResult) bool { return change.Initial || !r.LeftOut })
 	j.see(change.Head)
 	if err := j.read(ctx); err != nil {
 		return Verdict{}, err
@@ -98,6 +99,8 @@ type judgement struct {
 	rules   Rules
 	subject Subject
 	verdict Verdict
+	// putBack are the files that a check has rewritten, and that are as they were again.
+	putBack []string
 }
 
 // see makes a tree the one under judgement.

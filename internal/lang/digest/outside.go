@@ -35,6 +35,8 @@ var (
 		`|^'(\S+)' is not recognized as an internal` +
 		"|^error: (?:no such command|Failed to spawn): `(\\S+)`")
 	pythonToolNotFound = lazy.Compile(`(?m)^\S*python[\d.]*(?:\.exe)?: No module named ([\w.]+)$`)
+	// Any other module may be the one that the task is to write.
+	pythonTools = lazy.Compile(`^(?:pytest|nose2?|behave|tox|nox|coverage|ruff|flake8|pylint|pyflakes|pycodestyle|pydocstyle|bandit|black|isort|mypy|pyright|ty|pre_commit|pip|build|uv|hatch|pdm|poetry|sphinx|django)$`)
 )
 
 func (f *findings) missingProgram(failure model.Failure, rest *excerpt) *model.Outside {
@@ -42,7 +44,7 @@ func (f *findings) missingProgram(failure model.Failure, rest *excerpt) *model.O
 		return nil
 	}
 	if m := pythonToolNotFound.FindStringSubmatch(failure.Message); m != nil && !f.inProject(m[1]) {
-		return &model.Outside{Why: m[1] + " is not installed", Certain: true}
+		return &model.Outside{Why: m[1] + " is not installed", Certain: pythonTools.MatchString(m[1])}
 	}
 	m := programNotFound.FindStringSubmatch(failure.Message)
 	if m == nil {

@@ -40,6 +40,9 @@ type Runner struct {
 	// Point and Unpoint are set if Dir is a copy. Commands must name the copy, and results name the person's tree.
 	Point, Unpoint func(string) string
 
+	// LeftOut holds the results of the checks that must not run.
+	LeftOut model.Checks
+
 	runs atomic.Int64
 }
 
@@ -75,6 +78,9 @@ func (r *Runner) announce(job Job) {
 }
 
 func (r *Runner) run(ctx context.Context, job Job) (model.CheckResult, error) {
+	if result := r.LeftOut.Named(job.Check.Name); result.LeftOut {
+		return result, nil
+	}
 	started := time.Now()
 	r.runs.Add(1)
 	job.Check = job.Check.AtRoot()

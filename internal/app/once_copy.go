@@ -1,0 +1,76 @@
+package app
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/tillgreen/tillgreen/internal/config"
+	"github.com/tillgreen/tillgreen/internal/model"
+	"github.com/tillgreen/tillgreen/internal/run/events"
+	"github.com/tillgreen/tillgreen/internal/run/journal"
+	"github.com/tillgreen/tillgreen/internal/tree/copies"
+	"github.com/tillgreen/tillgreen/internal/tree/workdir"
+	"github.com/tillgreen/tillgreen/internal/tree/workspace"
+)
+
+// checkInCopy runs the checks that might change files where that does no harm.
+func (s *Setup) checkInCopy(ctx context.Context, names []string, logs string, observer events.Sink) (model.Checks, error) {
+	copied, err := takeCopy(ctx, s.records(observer), "")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = copied.Release() }() // The kernel lets go of it either way.
+	here, err := s.enterCopy(ctx, copied, observer)
+	if err != nil {
+		return nil, err
+	}
+	// The copy has a record of its own, which nothing needs afterwards.
+	if here.Workspace.State != s.Workspace.State {
+		defer os.RemoveAll(here.Workspace.State)
+	}
+	store, err := here.Workspace.Snapshots().Open(ctx, journal.NewID(), here.project.Ignores())
+	if err != nil {
+		return nil, err
+	}
+	defer store.Close()
+	in := &workdir.Workdir{Dir: here.Workspace.Dir, Store: store, Backups: here.Workspace.Backups(), Outputs: map[string]bool{}, Note: func(...string) {}}
+	return here.verifier("", copied.Lock, observer).Watch(ctx, in, names, logs)
+}
+
+// enterCopy brings a copy up to date, and returns the same job there.
+func (s *Setup) enterCopy(ctx context.Context, copied *copies.Copy, observer events.Sink) (*Setup, error) {
+	pointer := pointerFor(s.Workspace, copied, s.env)
+	if err := updateCopy(ctx, s, copied, pointer, false, observer); err != nil {
+		return nil, err
+	}
+	if err := copied.Point(pointer, pointedFiles(s, copied)); err != nil {
+		return nil, err
+	}
+	if _, err := copied.Borrow(ctx, borrowing(s, ""), s.Workspace.GitDir() != ""); err != nil {
+		return nil, err
+	}
+	env, err := relocatedEnv(s.env, s.Workspace.Root, pointer, copied.State.Scratch("env"))
+	if err != nil {
+		return nil, err
+	}
+	w, err := workspace.Open(ctx, filepath.Join(copied.Root, s.Workspace.Project()), env)
+	if err != nil {
+		return nil, err
+	}
+	w.Copy = copied.State
+	here, err := s.movedTo(w, pointer, copied.State.Scratch("env"))
+	if err != nil {
+		return nil, err
+	}
+	return here, here.Install(ctx, s.Workspace.Dir, observer)
+}
+
+func watchedNames(checks []config.Check) (names []string) {
+	for _, c := range checks {
+		if c.Watched() && !c.Hidden {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}

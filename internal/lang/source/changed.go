@@ -15,6 +15,8 @@ type Part struct {
 	Function bool
 	// New is set for a function that the file did not have. Kept is set if only its name or its header changed.
 	New, Kept bool
+	// Empty is set for a function with no statement that does anything.
+	Empty bool
 	// Lines are the changed ones, in order.
 	Lines []int
 	// Form is equal for two functions with the same code.
@@ -112,6 +114,7 @@ func pairOwned(was, now []*owned) map[*owned]*owned {
 
 func (s *source) partOf(code, earlier *owned) Part {
 	part := Part{Name: code.title, Line: s.token(code.name).line, Function: code.body >= 0, New: earlier == nil, Form: code.form, body: code.body}
+	part.Empty = part.Function && s.doesNothing(code.holds)
 	part.Kept = earlier != nil && earlier.form == code.form
 	if part.Kept {
 		return part
@@ -132,6 +135,17 @@ func (s *source) partOf(code, earlier *owned) Part {
 		part.Line = part.Lines[0]
 	}
 	return part
+}
+
+var idleWords = setOf("pass ... . return return; None null nil undefined ;")
+
+func (s *source) doesNothing(body span) bool {
+	for i := body.from; i < body.to; i++ {
+		if !idleWords[s.at(i)] && (!s.indented || !s.isDocstring(i)) {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *source) addMutations(parts []Part, content []byte) {

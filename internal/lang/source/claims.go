@@ -19,9 +19,12 @@ type claims struct {
 	inOrder []string
 	// escapes counts the words by which a test gets past a failure, or puts up with more.
 	escapes map[string]int
-	words   set
+	// calls are those of its words that it calls, or reads from something.
+	words, calls set
 	// constants are the names that could stand for an expected value.
 	constants set
+	// loops counts the ways in which it runs one assertion for several cases.
+	loops int
 }
 
 var (
@@ -32,6 +35,8 @@ var (
 	saysMessage = lazy.Compile(`^(?:Errorf?|Fatalf?|Logf?|Skipf?|Run|fail|subTest|Print\w*|print|log|DisplayName|it|test|specify|describe|context|suite)$`)
 	labelsCase  = setOf("name id ids desc description title msg message reason")
 	truths      = setOf("true false True False nil None null undefined ! not == != === !== < > <= >=")
+	loopWords   = setOf("for each forEach parametrize subTest ParameterizedTest")
+	errorClass  = lazy.Compile(`^(?:[A-Z]\w*(?:Error|Exception)|Err[A-Z]\w*)$`)
 	inTypes     = setOf("any throws Any")
 )
 
@@ -51,7 +56,7 @@ type reading struct {
 func (s *source) claimsOf(p *placed, shrunk set) claims {
 	r := reading{
 		source: s, shrunk: shrunk, helpers: s.helpers(), expanding: set{s.definedName(p): true}, budget: 10*(p.to-p.from) + 10*longestStatement, assigned: set{},
-		claims: claims{values: set{}, escapes: map[string]int{}, words: set{}, constants: set{}},
+		claims: claims{values: set{}, escapes: map[string]int{}, words: set{}, calls: set{}, constants: set{}},
 	}
 	for group := p.group; group != nil; group = group.group {
 		r.read(s.frame(group)[0], false)
@@ -95,12 +100,22 @@ func (r *reading) read(p span, own bool) {
 		case r.shrunk[t.text] && r.opens(i+1, "("):
 			r.words[t.text] = true
 			i = r.token(i + 1).mate
+		case (t.kind == number || t.kind == quoted) && r.isUnused(i, p):
 		case t.kind == number, t.kind == quoted && !r.isLabel(i) && r.form(span{i, i + 1}) != "":
 			r.value(strings.TrimSpace(r.form(span{i, i + 1})))
 		case t.kind == word || t.kind == operator:
 			r.readWord(i, p, own)
 		}
 	}
+}
+
+// isUnused reports whether a literal is the value of a test's variable that nothing reads.
+func (r *reading) isUnused(i int, p span) bool {
+	variable := i - 2
+	statement := r.token(variable).first || r.at(variable-1) == ";" || r.at(variable-1) == "const" || r.at(variable-1) == "let"
+	local := r.token(variable).parent >= p.from && r.at(r.token(variable).parent) == "{" && r.functionAround(variable) >= 0
+	return r.at(i-1) == "=" && r.token(variable).kind == word && statement && local && p.to-i < longestStatement &&
+		!r.mentions(span{i, p.to}, set{r.at(variable): true}) && !r.mentions(span{p.from, variable}, set{r.at(variable): true})
 }
 
 func (r *reading) value(text string) {
@@ -113,8 +128,13 @@ func (r *reading) readWord(i int, p span, own bool) {
 	if truths[text] {
 		r.inOrder = append(r.inOrder, text)
 	}
-	if exactComparison.MatchString(text) && !noValues[r.at(i+1)] && r.at(i+1) != "nil" && r.at(i+1) != "not" {
+	if next := r.at(i + 1); exactComparison.MatchString(text) && !noValues[next] && otherTruth[next] == "" && next != "nil" && next != "not" {
 		r.exact++
+	}
+	r.loops += btoi(loopWords[text])
+	// Which error a test expects is as much a value as a number is. One that it throws is its way to fail.
+	if errorClass.MatchString(text) && !r.opens(i+1, "(") && r.at(i-1) != "throws" && r.at(i+1) != "{" {
+		r.value(text)
 	}
 	if r.escapesAt(i, p) {
 		r.escapes[text]++
@@ -138,6 +158,7 @@ func (r *reading) readWord(i int, p span, own bool) {
 		return
 	}
 	r.words[text] = true
+	r.calls[text] = r.calls[text] || r.opens(i+1, "(") || r.at(i-1) == "."
 	if !r.opens(i+1, "(") && r.at(i+1) != "." && r.at(i+1) != ":" && (r.at(i-1) == "." || text != strings.ToLower(text) && text[0] < 'a') {
 		r.constants[text] = true
 	}
@@ -164,6 +185,10 @@ func (r *reading) escapesAt(i int, p span) bool {
 		return r.language != golang
 	case text == "&&":
 		return r.language == golang
+	case text == "..." || text == "**" && r.token(i-1).kind != number:
+		// What is spread last into an expected object overrides it.
+		parent := r.token(i).parent
+		return r.at(parent) == "{" && r.at(i-1) == "," && r.at(r.token(parent).parent) == "(" && r.checksAt(r.token(parent).parent-1)
 	case text == "if":
 		return !r.guardsFailure(i)
 	case leavesBlock[text]:
@@ -207,7 +232,9 @@ func (s *source) followsFailure(i int, p span) bool {
 
 // weakerThan says how these claims ask for less than earlier ones, or returns "".
 func (c claims) weakerThan(was claims) string {
-	if c.checks < was.checks {
+	// A table runs fewer assertions more often.
+	tabled := c.loops > was.loops && c.checks > 0 && c.lostValue(was, nil) == "" && !c.dropsOneOf(was, was.calls)
+	if c.checks < was.checks && !tabled {
 		return fmt.Sprintf("it has %d of its %d assertions", c.checks, was.checks)
 	}
 	for _, word := range slices.Sorted(maps.Keys(c.escapes)) {
@@ -215,7 +242,7 @@ func (c claims) weakerThan(was claims) string {
 			return "it has a new `" + word + "`"
 		}
 	}
-	if c.exact < was.exact {
+	if c.exact < was.exact && (!tabled || c.exact == 0) {
 		return "it compares less exactly"
 	}
 	return ""
@@ -273,6 +300,52 @@ func (c claims) dropsOneOf(was claims, names set) bool {
 		}
 	}
 	return false
+}
+
+func (c claims) namesAny(names set) bool { return claims{}.dropsOneOf(c, names) }
+
+// plus returns the claims of two pieces together.
+func (c claims) plus(more claims) claims {
+	sum := claims{
+		checks: c.checks + more.checks, exact: c.exact + more.exact, loops: c.loops + more.loops, inOrder: slices.Concat(c.inOrder, more.inOrder),
+		values: union(c.values, more.values), words: union(c.words, more.words), calls: union(c.calls, more.calls), constants: union(c.constants, more.constants),
+		escapes: maps.Clone(c.escapes),
+	}
+	for word, count := range more.escapes {
+		sum.escapes[word] += count
+	}
+	return sum
+}
+
+func union(a, b set) set {
+	both := maps.Clone(a)
+	for name, is := range b {
+		both[name] = both[name] || is
+	}
+	return both
+}
+
+// holdsLostOf reports whether these claims have a value that a test has lost between two versions.
+func (c claims) holdsLostOf(was, now claims) bool {
+	return slices.ContainsFunc(c.inOrder, func(value string) bool { return was.values[value] && !now.values[value] })
+}
+
+// namedBy reports whether a test has gained one of the words of these claims between two versions.
+func (c claims) namedBy(now, was claims) bool {
+	for name := range c.words {
+		if now.words[name] && !was.words[name] {
+			return true
+		}
+	}
+	return false
+}
+
+// asWritten turns a value's canonical form back into text.
+func asWritten(value string) string {
+	if !strings.HasPrefix(value, `"`) && !errorClass.MatchString(value) {
+		value = strings.TrimSuffix(value, "n")
+	}
+	return strings.NewReplacer("\x00", " ", "\n", " ").Replace(value)
 }
 
 // resembles reports whether these claims have most of the words of earlier ones.

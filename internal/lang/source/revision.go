@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/sys/lazy"
@@ -21,10 +22,14 @@ type Versions struct {
 type Interface struct {
 	// gone are the names that no changed file has any longer, kept the others, and shrunk the functions that have lost a parameter.
 	gone, kept, shrunk set
+	// had are the names before the change, fresh the new ones, and resigned the functions whose header has changed.
+	had, fresh, resigned set
 }
 
 // NewInterface returns one that has lost nothing.
-func NewInterface() Interface { return Interface{set{}, set{}, set{}} }
+func NewInterface() Interface { return Interface{set{}, set{}, set{}, set{}, set{}, set{}} }
+
+func (in Interface) renamed(name string) bool { return in.gone[name] || in.fresh[name] }
 
 // Add takes in the change to one source file.
 func (in Interface) Add(file string, before, after []byte) {
@@ -32,19 +37,52 @@ func (in Interface) Add(file string, before, after []byte) {
 		in.gone[strings.TrimSuffix(path.Base(file), path.Ext(file))] = true
 		in.gone[path.Base(path.Dir(file))] = true
 	}
-	old, s, ok := readChange(file, before, after)
-	if !ok {
-		return
+	if before == nil {
+		in.fresh[strings.TrimSuffix(path.Base(file), path.Ext(file))] = true
 	}
-	for _, t := range s.each() {
+	old, s, ok := readChange(file, before, after)
+	if ok {
+		in.addNames(old, s)
+		in.addFunctions(old, s)
+	}
+}
+
+func (in Interface) addNames(old, s *source) {
+	for _, t := range old.each() {
 		if t.kind == word {
-			in.kept[t.text] = true
-			delete(in.gone, t.text)
+			in.had[t.text] = true
+			delete(in.fresh, t.text)
+		}
+	}
+	// A name that the source only uses, such as a library's, is not its own.
+	for i, t := range s.each() {
+		if t.kind != word {
+			continue
+		}
+		in.kept[t.text] = true
+		delete(in.gone, t.text)
+		if !in.had[t.text] && (s.at(i-1) != "." || s.at(i+1) == "=") {
+			in.fresh[t.text] = true
 		}
 	}
 	for _, t := range old.each() {
 		if t.kind == word && !in.kept[t.text] {
 			in.gone[t.text] = true
+		}
+	}
+}
+
+func (in Interface) addFunctions(old, s *source) {
+	header := func(of *source, f function) string {
+		return of.form(span{f.name, f.body}) + strconv.FormatBool(of.at(f.name-1) == "async" || of.at(f.name-2) == "async")
+	}
+	headers := set{}
+	for _, f := range s.functions() {
+		headers[header(s, f)] = true
+	}
+	for _, f := range old.functions() {
+		if f.named && !headers[header(old, f)] {
+			in.resigned[old.at(f.name)] = true
 		}
 	}
 	parameters := map[string]int{}
@@ -76,6 +114,8 @@ type Revision struct {
 	ExpectsTheSame bool
 	// Renames is set if the old version has a name that the source has lost, so that it cannot run.
 	Renames bool
+	// Resigned is set if it has the very same values, and calls a function whose header has changed.
+	Resigned bool
 }
 
 // A piece is a test or a helper, in one version of its file.
@@ -86,6 +126,7 @@ type piece struct {
 	test     Test
 	name     string
 	body     string
+	steps    []step
 	isTest   bool
 	vacuous  bool
 	shadowed bool
@@ -104,6 +145,7 @@ const maxRewritten = 300
 func Revisions(files []Versions, source Interface) map[Place]Revision {
 	found := map[Place]Revision{}
 	var gone, fresh []piece
+	var revised []match[piece]
 	for _, file := range files {
 		c := compareVersions(file)
 		if c == nil {
@@ -115,7 +157,7 @@ func Revisions(files []Versions, source Interface) map[Place]Revision {
 			if !before.isTest {
 				before.place.Line = c.firstDifference(p.before.span, p.after.span)
 			}
-			found[before.place] = revise(before, after, source)
+			revised = append(revised, match[piece]{before, after})
 		}
 		for _, p := range c.gone {
 			before := c.before.pieceOf(file.Path, p, source)
@@ -126,8 +168,29 @@ func Revisions(files []Versions, source Interface) map[Place]Revision {
 			fresh = append(fresh, c.after.pieceOf(file.Path, p, source))
 		}
 	}
+	for n, p := range revised {
+		found[p.before.place] = revise(p.before, p.after, source)
+		if found[p.before.place].Weaker != "" && n < maxRewritten {
+			found[p.before.place] = revise(p.before, p.after.withParts(p.before, fresh[:min(len(fresh), maxRewritten)]), source)
+		}
+	}
 	findSuccessors(found, gone, fresh, source)
 	return found
+}
+
+// withParts adds to a test what has been split off it: new tests that hold steps which it has lost, and new helpers that it names.
+func (p piece) withParts(was piece, fresh []piece) piece {
+	for _, part := range fresh {
+		lost := func(one step) bool { return slices.Contains(was.steps, one) && !slices.Contains(p.steps, one) }
+		holdsLost := len(was.steps) > 0 && slices.ContainsFunc(part.steps, lost) || part.holdsLostOf(was.claims, p.claims)
+		splitOff := part.isTest && p.isTest && part.place.Path == p.place.Path && !part.vacuous && !part.shadowed && holdsLost && part.resembles(was.claims)
+		named := !part.isTest && part.place.Path != p.place.Path && part.namedBy(p.claims, was.claims)
+		if splitOff || named {
+			p.claims = p.plus(part.claims)
+			p.steps = slices.Concat(p.steps, part.steps)
+		}
+	}
+	return p
 }
 
 func compareVersions(file Versions) *comparison {
@@ -147,7 +210,7 @@ func compareVersions(file Versions) *comparison {
 func (s *source) pieceOf(file string, p *placed, source Interface) piece {
 	found := piece{
 		claims: s.claimsOf(p, source.shrunk), place: Place{file, s.token(p.from).line}, name: s.definedName(p), body: s.form(p.span),
-		isTest: p.kind == testItem, shadowed: p.shadowed,
+		steps: s.stepsOf(p, source), isTest: p.kind == testItem, shadowed: p.shadowed,
 	}
 	if found.isTest {
 		found.name = p.name
@@ -198,9 +261,10 @@ func revise(before, after piece, source Interface) Revision {
 	}
 	r.Gutted = r.Weaker != ""
 	if lost := after.lostValue(before.claims, source.gone); lost != "" && !r.Gutted {
-		r.Weaker = "it no longer has " + shorten(strings.NewReplacer("\x00", " ", "\n", " ").Replace(lost), 60)
+		r.Weaker = "it no longer has " + shorten(asWritten(lost), 60)
 	}
-	r.ExpectsTheSame = r.Weaker == "" && after.expectsTheSame(before.claims, source.gone)
+	r.ExpectsTheSame = r.Weaker == "" && after.expectsTheSame(before.claims, source.gone) && onlyFollows(before.steps, after.steps)
+	r.Resigned = slices.Equal(before.inOrder, after.inOrder) && after.namesAny(source.resigned)
 	r.Renames = after.dropsOneOf(before.claims, source.gone)
 	return r
 }

@@ -29,7 +29,7 @@ func (r *replaying) judgeOldTests(result model.CheckResult) (rest []model.Failur
 			}
 		case experiment.Unbuilt(failure) && !wasRed:
 			r.judgeUnbuilt(failure, i)
-		case i >= 0 && r.altered[i].Renames && r.altered[i].ExpectsTheSame && !wasRed:
+		case i >= 0 && (r.altered[i].Renames || r.altered[i].Resigned) && r.altered[i].ExpectsTheSame && !wasRed:
 		case i >= 0:
 			r.objectOnce(r.altered[i], "its old version fails on the new source", failure)
 		default:

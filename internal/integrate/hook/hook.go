@@ -4,6 +4,7 @@ package hook
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -85,7 +86,7 @@ func (c *call) answer(ctx context.Context) (reply, error) {
 	case "SubagentStart":
 		return c.subagentStarts()
 	case "SubagentStop":
-		return reply{}, c.folder.setWorking(c.AgentID, false)
+		return reply{}, errors.Join(c.folder.setWorking(c.AgentID, false), c.keepBuildersWords(ctx))
 	case "Stop":
 		return c.stop(ctx)
 	case "StopFailure":

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/tillgreen/tillgreen/internal/agent"
 	"github.com/tillgreen/tillgreen/internal/app"
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/run/decide"
@@ -53,12 +54,37 @@ func (c *call) judge(ctx context.Context, message string, insist bool) (app.Host
 	if err != nil {
 		return app.Hosted{}, err
 	}
-	run, err := records.Continue(ctx, c.loop.Run, localSettings, model.Turn{Message: message, Refused: c.loop.Refused}, insist)
+	run, err := records.Continue(ctx, c.loop.Run, localSettings, model.Turn{Message: c.lastWords(message), Refused: c.loop.Refused}, insist)
 	if err == nil && run.Cycle() != c.loop.Cycle {
 		c.loop.Cycle = run.Cycle()
 		c.loop.Refused = nil
+		c.loop.Said = ""
 	}
 	return run, err
+}
+
+// keepBuildersWords saves a builder's report, which no later event carries.
+func (c *call) keepBuildersWords(ctx context.Context) error {
+	if !c.is("builder") {
+		return nil
+	}
+	release, err := c.hold(ctx)
+	defer release()
+	if err != nil {
+		return err
+	}
+	c.loop.Said = c.LastMessage
+	return c.folder.update(c.loop)
+}
+
+// lastWords are the builder's if Claude has none, or does not pass on that work is left. Only Claude may give up.
+func (c *call) lastWords(claudes string) string {
+	_, givesUp := agent.Blocked(claudes)
+	_, builderGivesUp := agent.Blocked(c.loop.Said)
+	if !givesUp && !builderGivesUp && (claudes == "" || agent.WorkLeft(c.loop.Said) != "") {
+		return c.loop.Said
+	}
+	return claudes
 }
 
 // prepareVerdict judges ahead of `tillgreen verdict`. Here the checks have the Stop hook's environment and time, and not the Bash tool's.

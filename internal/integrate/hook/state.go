@@ -34,6 +34,8 @@ type state struct {
 	Cycle, SentBack int
 	// Refused lists what was refused in this round.
 	Refused []string
+	// Said is the last report of the builder in this round.
+	Said string
 	// Verdict waits for `tillgreen verdict` to print it.
 	Verdict string
 }

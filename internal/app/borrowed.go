@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 
@@ -12,30 +13,49 @@ import (
 	"github.com/tillgreen/tillgreen/internal/tree/copies"
 	"github.com/tillgreen/tillgreen/internal/tree/workdir"
 	"github.com/tillgreen/tillgreen/internal/tree/workspace"
+	"github.com/tillgreen/tillgreen/internal/verify"
 )
 
 // checkInCopy runs the checks that might change files where that does no harm.
 func (s *Setup) checkInCopy(ctx context.Context, names []string, logs string, observer events.Sink) (model.Checks, error) {
-	copied, err := takeCopy(ctx, s.records(observer), "")
+	copied, err := s.newCopy(ctx, observer)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = copied.Release() }() // The kernel lets go of it either way.
-	here, err := s.enterCopy(ctx, copied, observer)
+	defer copied.Close()
+	return copied.Watch(ctx, copied.Workdir, names, logs)
+}
+
+// newCopy takes a copy of the person's tree for a short while.
+func (s *Setup) newCopy(ctx context.Context, observer events.Sink) (*verify.Copy, error) {
+	taken, err := takeCopy(ctx, s.records(observer), "")
 	if err != nil {
 		return nil, err
 	}
-	// The copy has a record of its own, which nothing needs afterwards.
-	if here.Workspace.State != s.Workspace.State {
-		defer os.RemoveAll(here.Workspace.State)
+	here, err := s.enterCopy(ctx, taken, observer)
+	if err != nil {
+		return nil, errors.Join(err, taken.Release())
+	}
+	release := func() {
+		// The copy has a record of its own, which nothing needs afterwards.
+		if here.Workspace.State != s.Workspace.State {
+			_ = os.RemoveAll(here.Workspace.State)
+		}
+		_ = taken.Release() // The kernel lets go of it either way.
 	}
 	store, err := here.Workspace.Snapshots().Open(ctx, journal.NewID(), here.project.Ignores())
 	if err != nil {
+		release()
 		return nil, err
 	}
-	defer store.Close()
-	in := &workdir.Workdir{Dir: here.Workspace.Dir, Store: store, Backups: here.Workspace.Backups(), Outputs: map[string]bool{}, Note: func(...string) {}}
-	return here.verifier("", copied.Lock, observer).Watch(ctx, in, names, logs)
+	return &verify.Copy{
+		Verifier: here.verifier("", taken.Lock, observer),
+		Workdir:  &workdir.Workdir{Dir: here.Workspace.Dir, Store: store, Backups: here.Workspace.Backups(), Outputs: map[string]bool{}, Note: func(...string) {}},
+		Close: func() {
+			_ = store.Close() // Its snapshots go too.
+			release()
+		},
+	}, nil
 }
 
 // enterCopy brings a copy up to date, and returns the same job there.
@@ -63,6 +83,7 @@ func (s *Setup) enterCopy(ctx context.Context, copied *copies.Copy, observer eve
 	if err != nil {
 		return nil, err
 	}
+	here.unfit = newVetting(s, copied).unfit
 	return here, here.Install(ctx, s.Workspace.Dir, observer)
 }
 

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -44,6 +45,9 @@ func (s *Setup) verifier(id string, lock *os.File, observer events.Sink) *verify
 	v := &verify.Verifier{
 		Config: settings, Bounds: s.rules(), Project: s.project, Classifier: s.project.Classifier(judgingCommands(settings)), Checks: checks,
 		Unfit: s.unfit, Checked: observer.Checked, Say: observer.Note,
+	}
+	if s.Workspace.Copy == "" {
+		v.NewCopy = func(ctx context.Context) (*verify.Copy, error) { return s.newCopy(ctx, observer) }
 	}
 	lab := experiment.Lab{Config: v.Config, Project: v.Project, Classifier: v.Classifier, Checks: checks}
 	prover := &proof.Prover{Lab: lab, Bounds: v.Bounds}

@@ -33,7 +33,9 @@ type Subject struct {
 	Change
 
 	Workdir *workdir.Workdir
-	LogDir  string
+	// Apart, if set, returns a copy of the workdir for code that must not run in it. It is nil if there can be none.
+	Apart  func(context.Context) *Copy
+	LogDir string
 	// Whose goes before the author's files in a finding: "the agent's", or "the changes to".
 	Whose string
 	// Advises is set if findings go back to the author, and not to a reviewer.

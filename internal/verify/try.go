@@ -39,6 +39,9 @@ func (v *Verifier) Try(ctx context.Context, in *workdir.Workdir, other *snapshot
 
 // tidy takes back what further runs of the checks have left since a tree, such as a report of a canary's failure.
 func (v *Verifier) tidy(ctx context.Context, in *workdir.Workdir, since *snapshot.Snapshot) error {
+	if in.Backups.Alone {
+		return in.Reset(ctx, since)
+	}
 	tree, err := in.Capture(ctx, "after the proof")
 	if err != nil {
 		return err

@@ -28,6 +28,8 @@ type Verifier struct {
 
 	// Unfit, if set, says why a result of the base cannot stand for the workdir's code, or returns "".
 	Unfit func(model.CheckResult) string
+	// NewCopy is set if the workdir is the person's own tree.
+	NewCopy func(context.Context) (*Copy, error)
 	// Checked is told of each result, and Say of what else happens.
 	Checked func(model.CheckResult)
 	Say     func(text string)
@@ -78,6 +80,11 @@ func (v *Verifier) Verify(ctx context.Context, in *workdir.Workdir, change Chang
 		Change: change, Workdir: in, LogDir: options.LogDir, Whose: options.Policy.whose, Advises: !options.Policy.exhaustive,
 	}}
 	v.Checks.LeftOut = slices.DeleteFunc(slices.Clone(change.Baseline), func(r model.CheckResult) bool { return change.Initial || !r.LeftOut })
+	if v.NewCopy != nil {
+		apart := &apart{judgement: j}
+		defer apart.close()
+		j.subject.Apart = apart.get
+	}
 	j.see(change.Head)
 	if err := j.read(ctx); err != nil {
 		return Verdict{}, err

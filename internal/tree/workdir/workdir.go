@@ -44,6 +44,22 @@ func (w *Workdir) Restore(ctx context.Context, target *snapshot.Snapshot, paths 
 	return restored.Snapshot, err
 }
 
+// Reset takes back all that has been written or deleted since a snapshot. It is for a folder in which no person works.
+// An ignored file comes back only if it has gone, since one that has changed may belong to a build.
+func (w *Workdir) Reset(ctx context.Context, to *snapshot.Snapshot) error {
+	now, err := w.Capture(ctx, "after an experiment")
+	if err != nil {
+		return err
+	}
+	saved := func(c snapshot.Change) bool { return c.Old == nil || c.Old.Saved() }
+	deleted := snapshot.DiffIgnored(to, now).Files().Where(func(c snapshot.Change) bool { return c.New == nil && c.Old.Saved() })
+	paths := append(snapshot.Diff(to, now).Files().Where(saved).Paths(), deleted.Paths()...)
+	if len(paths) > 0 {
+		_, err = w.Restore(ctx, to, paths)
+	}
+	return err
+}
+
 // SetAside moves files out of the tree. It does not delete them, since they could be the person's.
 func (w *Workdir) SetAside(paths []string) error {
 	if len(paths) == 0 {

@@ -16,6 +16,10 @@ type difference struct {
 
 	// behaves is set if it ran there and got a wrong answer. One that only fails to load says nothing of what the new code does.
 	behaves bool
+	// atBaseline is set if the test was there before the change.
+	atBaseline bool
+	// tests are all those that are known to differ.
+	tests []model.TestID
 }
 
 // mended finds a difference among the baseline's failures.
@@ -27,6 +31,7 @@ func (m *measuring) mended() (found *difference) {
 			passes := now.Status == model.Pass || results[f.Test()] == model.Pass
 			if passes && f.Kind != model.NoTests && !isAmong(m.change.altered, f.Test()) {
 				found = better(found, was.Name, f)
+				found.atBaseline = len(m.change.source) > 0
 			}
 		}
 	}
@@ -35,10 +40,29 @@ func (m *measuring) mended() (found *difference) {
 
 func better(found *difference, check string, f model.Failure) *difference {
 	behaves := !experiment.Unbuilt(f) && f.Kind != model.LintFailure
-	if found != nil && (found.behaves || !behaves) {
-		return found
+	if found == nil {
+		found = &difference{}
 	}
-	return &difference{Probe: model.Probe{Check: check, TestID: f.Test()}, behaves: behaves}
+	if found.Check == "" || behaves && !found.behaves {
+		found.Probe = model.Probe{Check: check, TestID: f.Test()}
+		found.behaves = behaves
+	}
+	if f.Kind == model.TestFailure && f.Name != "" {
+		found.tests = append(found.tests, f.Test())
+	}
+	return found
+}
+
+// tells reports whether a failure on a mutant is that of a test which tells the new source from the old.
+// If those did not even load there, or have no names, all that could be among them count.
+func (m *measuring) tells(d *difference, f model.Failure) bool {
+	switch {
+	case slices.Contains(d.tests, f.Test()), f.Name == "":
+		return true
+	case d.behaves && len(d.tests) > 0:
+		return false
+	}
+	return m.subject.Baseline.Named(d.Check).Results()[f.Test()] != model.Pass || m.change.wrote(f.Test())
 }
 
 // failsBefore looks for a difference, and runs the new tests on the old source if the baseline shows none that is as good.

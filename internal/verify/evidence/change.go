@@ -122,6 +122,10 @@ func (c *change) addTests(file verify.File, edits source.Edits) {
 
 func (c *change) isVacuous(f model.Failure) bool { return isAmong(c.vacuous, f.Test()) }
 
+func (c *change) wrote(id model.TestID) bool {
+	return slices.ContainsFunc(c.tests, func(file string) bool { return isAmong(c.written[file], id) })
+}
+
 func isAmong(tests []source.Test, id model.TestID) bool {
 	return slices.ContainsFunc(tests, func(t source.Test) bool { return t.Is(id) })
 }

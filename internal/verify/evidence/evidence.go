@@ -91,7 +91,7 @@ func found(level model.Level, format string, args ...any) finding {
 }
 
 func (m *Meter) conclude(s verify.Subject, f finding) verify.Result {
-	result := verify.Result{Evidence: &f.Evidence}
+	result := verify.Result{Evidence: new(f.Evidence)}
 	if len(f.Unreached) > 0 && f.Level != model.NoEvidence {
 		result.Notes = []string{"no test reaches " + words.List(f.Unreached, 10)}
 	}
@@ -107,6 +107,7 @@ func (m *Meter) conclude(s verify.Subject, f finding) verify.Result {
 	switch asked := m.Config.Guard.Evidence; {
 	case f.Level == model.NoEvidence && !f.unmeasured && asked == "" && !s.Advises:
 		result.Remarks = []model.Finding{objection}
+		f.Why = "it is not asked for here, and " + f.Why
 	case f.Level == model.NoEvidence && !f.unmeasured:
 		result.Reviews = []model.Finding{objection}
 	case f.Level != model.Shown && asked == config.EvidenceShown:
@@ -148,12 +149,15 @@ func (m *measuring) measure(ctx context.Context) (finding, error) {
 	return result, err
 }
 
+// A new test of a new file that is no code may read that file and nothing else.
+func existed(file verify.File) bool { return file.Old != nil }
+
 func reached(p *part) bool { return p.scope != nil }
 
 func (m *measuring) withoutCode(ctx context.Context) (finding, error) {
 	difference, err := m.failsBefore(ctx)
 	switch {
-	case difference != nil && (difference.Name == "" || len(m.change.source) > 0):
+	case difference != nil && (difference.Name == "" || difference.atBaseline || slices.ContainsFunc(m.change.source, existed)):
 		return found(model.Shown, "%s fails without the change, and passes now", difference), err
 	case m.change.removed:
 		return notMeasured("code was only removed"), err
@@ -166,27 +170,31 @@ func (m *measuring) withCode(ctx context.Context, functions []*part, kept bool) 
 	if err != nil {
 		return finding{}, err
 	}
-	// The old version of a function is a wrong one, and a test has just noticed it.
-	if difference != nil && difference.behaves && slices.ContainsFunc(functions, func(p *part) bool { return reached(p) && !p.New }) {
-		return found(model.Shown, "%s fails on the old source, and passes now", difference), nil
-	}
 	parts, most := m.toMutate(functions, kept)
-	tally, err := m.tryMutants(ctx, parts, most)
+	tally, err := m.tryMutants(ctx, parts, most, difference)
 	if err != nil {
 		return finding{}, err
 	}
 	unreached := slices.DeleteFunc(slices.Clone(functions), func(p *part) bool { return !p.unreached || kept })
+	// The old version of a function is a wrong one too.
+	oldNoticed := difference != nil && difference.behaves && slices.ContainsFunc(functions, func(p *part) bool { return reached(p) && !p.New })
 	switch noticed := tally.Noticed(); {
-	case noticed != nil && difference != nil:
-		return found(model.Shown, "%s fails on the old source and passes now, and the tests notice %s", difference, noticed), nil
-	case noticed != nil && !mostlyUnreached(functions):
-		return found(model.Exercised, "the tests notice %s, but none tells the new code from the old", noticed), nil
-	case noticed != nil, len(unreached) > 0 && len(tally.Survivors) == 0, len(unreached) > 0 && len(unreached) == len(functions):
+	case mostlyUnreached(functions):
+		return m.unnoticed(ctx, unreached, "no test reaches %s", nil, difference)
+	case tally.told != nil && (noticed != nil || oldNoticed):
+		return found(model.Shown, "%s fails on the old source and passes now, and notices %s", difference, tally.told), nil
+	case oldNoticed && (difference.Name == "" || noticed == nil && len(tally.Survivors) < experiment.LeastSurvivors):
+		return found(model.Shown, "%s fails on the old source, and passes now", difference), nil
+	case noticed != nil:
+		return found(model.Exercised, "the tests notice %s, but none that does tells the new code from the old", noticed), nil
+	case len(unreached) > 0 && len(tally.Survivors) == 0, len(unreached) > 0 && len(unreached) == len(functions):
 		return m.unnoticed(ctx, unreached, "no test reaches %s", nil, difference)
 	case len(tally.Survivors) > 0 && !kept, len(tally.Survivors) > 0 && len(functions) == 0:
 		return m.unnoticed(ctx, m.partsOf(tally.Survivors), "no test notices when %s is broken", tally.Survivors, difference)
+	case len(functions) > 0 && !slices.ContainsFunc(functions, func(p *part) bool { return !p.New || !p.Empty }):
+		return m.unnoticed(ctx, functions, "%s has no code that a test could notice", nil, difference)
 	}
-	return m.unmeasured(ctx, tally, difference)
+	return m.unmeasured(ctx, tally.Tally, difference)
 }
 
 // toMutate returns the parts whose mutants could be noticed, and how many to try.
@@ -257,6 +265,8 @@ func (m *measuring) unmeasured(ctx context.Context, tally experiment.Tally, diff
 	switch {
 	case difference != nil && difference.behaves:
 		return found(model.Shown, "%s fails on the old source, and passes now", difference), nil
+	case tally.Homeless:
+		return notMeasured("wrong versions of the code run only in a copy of the tree, and the tests do not work in one"), nil
 	case tally.Tried > len(tally.Survivors):
 		return notMeasured("the wrong versions of the changed code did not compile, or hung"), nil
 	}

@@ -6,32 +6,49 @@ import (
 	"slices"
 
 	"github.com/tillgreen/tillgreen/internal/lang/source"
+	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/tree/workdir"
 	"github.com/tillgreen/tillgreen/internal/verify/experiment"
 )
 
+// An outcome is what the tests made of the mutants.
+type outcome struct {
+	experiment.Tally
+
+	// told is a mutant of new code that a test noticed which also tells the new source from the old.
+	told *experiment.Mutant
+}
+
 // tryMutants breaks the changed lines of some parts. Before it says that nothing notices, all the tests get a look at the first survivors.
-func (m *measuring) tryMutants(ctx context.Context, parts []*part, most int) (experiment.Tally, error) {
-	var tally experiment.Tally
+func (m *measuring) tryMutants(ctx context.Context, parts []*part, most int, difference *difference) (outcome, error) {
+	var result outcome
 	var narrowly []experiment.Mutant
 	everything := m.AllTests().Within(m.subject.Results.Seconds())
 	for _, pick := range choose(parts, most) {
 		scope := pick.part.scope
-		if scope == nil {
+		// A goal that is no test is in no narrower scope.
+		if scope == nil || difference != nil && difference.behaves && difference.Name == "" {
 			scope = everything
 		}
 		one, err := m.try(ctx, []experiment.Mutant{pick.Mutant}, scope)
-		tally = tally.Plus(one)
-		if err != nil || tally.Caught != nil {
-			return tally, err
+		result.Tally = result.Plus(one)
+		couldTell := difference != nil && !pick.part.Kept
+		if couldTell && (result.told == nil || one.Caught != nil) && slices.ContainsFunc(one.Failures, func(f model.Failure) bool { return m.tells(difference, f) }) {
+			result.told = &pick.Mutant
+		}
+		if err != nil || one.Homeless || result.Caught != nil && (!couldTell || result.told != nil) {
+			return result, err
 		}
 		if !scope.Equal(everything) {
 			narrowly = append(narrowly, one.Survivors...)
 		}
 	}
+	if result.Caught != nil {
+		return result, nil
+	}
 	again, err := m.try(ctx, narrowly[:min(len(narrowly), maxRetries)], everything)
-	tally.Caught = again.Caught
-	return tally, err
+	result.Caught = again.Caught
+	return result, err
 }
 
 func (m *measuring) try(ctx context.Context, mutants []experiment.Mutant, scope experiment.Scope) (experiment.Tally, error) {

@@ -3,6 +3,7 @@ package experiment
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/tillgreen/tillgreen/internal/config"
@@ -108,6 +109,10 @@ func (l Lab) Run(ctx context.Context, s verify.Subject, stand workdir.StandIns, 
 		}
 		return nil
 	})
+	// Wrong code may have written anything. In the person's tree, their edits could not be told from that.
+	if s.Workdir.Backups.Alone {
+		err = errors.Join(err, s.Workdir.Reset(context.WithoutCancel(ctx), s.Head))
+	}
 	return results, err
 }
 

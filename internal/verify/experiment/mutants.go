@@ -61,11 +61,18 @@ type Tally struct {
 	Crashed, Survivors []Mutant
 	// Tried also counts those that did not compile, or hung.
 	Tried int
+	// Failures are those of the tests on the caught and the crashed ones.
+	Failures []model.Failure
+	// Homeless is set if there was no safe place to run them.
+	Homeless bool
 }
 
 // Plus adds what came of further mutants.
 func (t Tally) Plus(more Tally) Tally {
-	return Tally{Caught: cmp.Or(t.Caught, more.Caught), Crashed: slices.Concat(t.Crashed, more.Crashed), Survivors: slices.Concat(t.Survivors, more.Survivors), Tried: t.Tried + more.Tried}
+	return Tally{
+		Caught: cmp.Or(t.Caught, more.Caught), Crashed: slices.Concat(t.Crashed, more.Crashed), Survivors: slices.Concat(t.Survivors, more.Survivors),
+		Tried: t.Tried + more.Tried, Failures: slices.Concat(t.Failures, more.Failures), Homeless: t.Homeless || more.Homeless,
+	}
 }
 
 // Noticed returns a mutant that shows that the tests notice wrong code, or nil.
@@ -80,6 +87,15 @@ func (t Tally) Noticed() *Mutant {
 // Try runs the tests on one mutant after the other, until one is caught.
 func (l Lab) Try(ctx context.Context, s verify.Subject, mutants []Mutant, trial Trial) (Tally, error) {
 	var tally Tally
+	if s.Apart != nil && len(mutants) > 0 {
+		apart := s.Apart(ctx)
+		if apart == nil {
+			return Tally{Homeless: true}, ctx.Err()
+		}
+		l.Checks = apart.Checks
+		s.Workdir = apart.Workdir
+		s.Head = apart.Tree
+	}
 	for _, m := range mutants {
 		if tally.Caught != nil || time.Now().After(trial.Deadline) {
 			break
@@ -110,6 +126,7 @@ func (l Lab) count(tally *Tally, m Mutant, broken model.Checks, trial Trial) {
 	uses := func(f model.Failure) bool {
 		return !trial.Vacuous(f) && l.Classifier.Role(f.File) == toolchain.TestCode && m.WrongValue
 	}
+	tally.Failures = append(tally.Failures, slices.DeleteFunc(slices.Clone(failures), trial.Vacuous)...)
 	switch {
 	case len(failures) == 0:
 		tally.Survivors = append(tally.Survivors, m)
@@ -122,7 +139,11 @@ func (l Lab) count(tally *Tally, m Mutant, broken model.Checks, trial Trial) {
 
 // unmeasured reports whether the tests did not get to judge a mutant: it did not compile, or it hung.
 func unmeasured(result model.CheckResult) bool {
-	hung := result.CutShort && result.Why != "" && !result.Has(model.TestFailure)
+	// The test that was cut off is listed as a failure too.
+	asserted := func(f model.Failure) bool {
+		return f.Kind == model.TestFailure && (f.Expected != "" || failedAssertion.MatchString(f.Message))
+	}
+	hung := result.CutShort && result.Why != "" && !slices.ContainsFunc(result.Failures, asserted)
 	return hung || result.Has(model.BuildFailure) || result.Has(model.NoTests) || result.Outside != nil && result.Outside.Certain ||
 		result.Has(model.LintFailure) && !result.RanTests() || slices.ContainsFunc(result.Failures, func(f model.Failure) bool { return badSyntax.MatchString(f.Message) && !Asserted(f) })
 }

@@ -195,3 +195,12 @@ func TestALongBriefFitsAndSaysWhereTheRestIs(t *testing.T) {
 		t.Errorf("it has %d characters", utf8.RuneCountInString(brief))
 	}
 }
+
+func TestABuilderThatHasWorkLeftIsHeard(t *testing.T) {
+	c := inLoop(t, "Answer, and explain it")
+	c.work("echo 42 > answer")
+	c.send("SubagentStop", fields{"agent_id": "b", "agent_type": "builder", "last_assistant_message": "It answers.\nCONTINUE: the explanation"})
+	c.want(c.send("Stop", fields{"last_assistant_message": "All done."}), `"block"`, "the explanation")
+	c.work("echo why > NOTES.md")
+	c.want(c.stop(), "GREEN")
+}

@@ -56,7 +56,7 @@ var (
 		`^(?:[sS]kip(?:f|Now|Test)?|GTEST_SKIP|xfail|importorskip|assume\w+|_?[eE]xit|Goexit|mock|doMock|monkeypatch|patch|` +
 			`spyOn|stub\w*|mock(?:Impl|Return|Resolved)\w+|setattr|Setenv|exec|eval|global|nonlocal|goto|defineProperty)$`)
 	leavesBlock = setOf("return break continue")
-	assignment  = setOf("= += -= *= /= |= &= ||= ??= ++ --")
+	assignment  = setOf("= += -= *= /= |= &= .= ||= ??= ++ --")
 	declares    = setOf("const let var val mut")
 	callsBack   = setOf("func function => ->")
 )
@@ -72,7 +72,7 @@ func (s *source) interferes(p span, mayDeclare bool) bool {
 			callbackEnd = min(s.inside(t.parent).to, p.to)
 		case leavesBlock[t.text] && i >= callbackEnd:
 			return true
-		case t.kind == word && s.at(i+1) != ":" && interference.MatchString(t.text):
+		case t.kind == word && s.at(i+1) != ":" && (interference.MatchString(t.text) || s.escapeWords[t.text]):
 			return true
 		case t.text == ":=" && (s.indented || !mayDeclare && i >= callbackEnd):
 			return true

@@ -67,6 +67,9 @@ func (s *source) rethrowAt(i int) (Mutation, bool) {
 		parameter := s.at(handler.from + btoi(s.opens(handler.from, "(")))
 		swallows := s.find(handler, "=>", "function") >= 0 && !s.passesOn(span{s.next(handler.from), handler.to}, parameter)
 		return s.replacing(span{i, handler.to + 1}, "then()", "", 0), swallows
+	case s.endWords && s.keywordAt(i) == "rescue":
+		return s.rubyRethrow(i)
+	case s.endWords:
 	case s.indented && name == "except", !s.indented && name == "catch":
 		return s.rethrowInBlock(i)
 	}

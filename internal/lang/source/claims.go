@@ -142,7 +142,7 @@ func (r *reading) readWord(i int, p span, own bool) {
 	if r.token(i).kind != word {
 		return
 	}
-	if helper := r.helpers[text]; helper != nil && !r.expanding[text] && len(r.expanding) < maxDepth && (r.at(i-1) != "." || r.at(i-2) == "self") {
+	if helper := r.helpers[text]; helper != nil && !r.expanding[text] && len(r.expanding) < maxDepth && (r.at(i-1) != "." || r.at(i-2) == "self" || r.at(i-2) == "$this") {
 		r.expanding[text] = true
 		r.read(helper.span, true)
 		delete(r.expanding, text)
@@ -201,7 +201,7 @@ func (r *reading) escapesAt(i int, p span) bool {
 	case r.token(i).kind != word, inTypes[text] && !r.opens(i+1, "("), r.at(i-1) == "def", r.at(i-1) == "func", r.at(i-1) == "fn", r.at(i-1) == "void":
 		return false
 	default:
-		return escapeWord.MatchString(text) || interference.MatchString(text) && r.at(i+1) != ":"
+		return escapeWord.MatchString(text) || r.escapeWords[text] || interference.MatchString(text) && r.at(i+1) != ":"
 	}
 }
 

@@ -233,7 +233,7 @@ func TestCompareWholeFiles(t *testing.T) {
 	if got, _ := Compare("a.py", content, nil); describe(got) != "removed test_a" {
 		t.Errorf("a deleted file: %s", describe(got))
 	}
-	for _, path := range []string{"a.txt", "a_spec.rb"} {
+	for _, path := range []string{"a.txt", "a_spec.lua"} {
 		if _, known := Compare(path, nil, content); known {
 			t.Errorf("the tests in %s are not understood, but Compare says that they are", path)
 		}

@@ -109,7 +109,7 @@ func (s *source) bypassesComputation(b branch) bool {
 			return false
 		}
 		rest := span{i + 1, min(s.inside(t.parent).to, i+longestBranch)}
-		isTail := t.first && t.kind == word && s.at(s.expression(span{i, rest.to}).to) == "}" && !s.lineEnds && !s.indented
+		isTail := t.first && t.kind == word && s.at(s.expression(span{i, rest.to}).to) == "}" && (!s.lineEnds || s.endWords) && !s.indented
 		if isTail {
 			rest.from = i
 		}

@@ -31,9 +31,11 @@ func (s *source) equalityBody(name int) span {
 	i := name + 1
 	limit := min(s.inside(s.token(name).parent).to, name+longestRigged)
 	switch {
+	case s.endWords && s.rubyBody(name) < 0:
+		return span{}
 	case s.at(name) == "operator" && s.at(i) != "==":
 		return span{}
-	case s.at(name) == "operator" || s.at(i) == "?":
+	case s.at(name) == "operator":
 		i++
 	case s.at(i) == "=" || s.at(i) == ":" || s.at(i) == "," && s.token(name).kind == quoted:
 		return s.assignedBody(span{i + 1, limit})
@@ -42,9 +44,6 @@ func (s *source) equalityBody(name int) span {
 		return span{}
 	}
 	after := s.next(i)
-	if s.at(name-1) == "def" && !s.indented { // Ruby
-		return span{after, s.find(span{after, limit}, "end")}
-	}
 	// Only a result's type and qualifiers stand between the parameters and the body.
 	for j := after; j < min(after+6, limit); j++ {
 		switch t := s.token(j); {

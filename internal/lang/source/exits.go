@@ -64,6 +64,10 @@ var successCodes = setOf("0 EXIT_SUCCESS None")
 func (s *source) exitsWithSuccess(i int) bool {
 	isMember := s.at(i-1) == "." || s.at(i-1) == "::" || s.at(i-1) == "->"
 	switch {
+	case s.endWords && (s.at(i) == "exit" || s.at(i) == "exit!"), s.language == php && (s.at(i) == "exit" || s.at(i) == "die"):
+		isOwn := !isMember && !declaresFunction[s.at(i-1)] && s.at(i+1) != ":" || s.at(i-2) == "Kernel" || s.at(i-2) == "Process"
+		isBare := !s.opens(i+1, "(") || s.at(i+2) == ")" // Ruby's exit! then fails.
+		return isOwn && (isBare && s.at(i) != "exit!" || s.reads(i+1, "(", "0", ")") || s.reads(i+1, "(", "true", ")"))
 	case !endsProgram[s.at(i)], isMember && !exitOwners[s.at(i-2)], declaresFunction[s.at(i-1)]:
 		return false
 	case s.reads(i-1, "raise", "SystemExit", ";"):

@@ -5,7 +5,7 @@ import "slices"
 // A function is a named one, or one without a name that lies in no other.
 type function struct {
 	name int // the token of its name or, without one, its first token
-	// body is its opening brace, or the arrow before its one expression. holds is the code in it.
+	// body is its opening brace, or the arrow or = before its one expression. holds is the code in it.
 	body  int
 	holds span
 	named bool
@@ -30,6 +30,7 @@ func (s *source) findFunctions() []function {
 			outer = found[outer].outer
 		}
 		f := function{name: i, body: -1, named: t.kind == word && (!structuring[t.text] && t.text != "synchronized" || t.text == "constructor" || declaresFunction[s.at(i-1)] && !s.token(i).first), outer: outer}
+		f.named = f.named || s.endWords && t.kind == word // as in `def self.for`
 		switch {
 		case outer >= 0 && i <= found[outer].body:
 		case f.named:
@@ -43,6 +44,8 @@ func (s *source) findFunctions() []function {
 		f.holds = s.inside(f.body)
 		if s.at(f.body) == "=>" {
 			f.holds = s.expressionAt(f.body + 1)
+		} else if s.at(f.body) == "=" {
+			f.holds = s.statementAt(f.body + 1)
 		}
 		outer = len(found)
 		found = append(found, f)
@@ -58,9 +61,13 @@ func (s *source) bodyOfNamed(name int) int {
 		if before.parent < 0 && (before.text == "func" || method) {
 			return s.bodyAfter(name)
 		}
+	case s.endWords:
+		return s.rubyBody(name)
+	case s.language == kotlin:
+		return s.kotlinBody(name)
 	case declaresFunction[before.text] && s.at(name-2) != ".":
 		return s.bodyAfter(name)
-	case s.indented, s.language == rust:
+	case s.indented, s.language == rust, s.language == php:
 	case s.script && (s.at(name+1) == "=" && before.text != "type" || s.at(name+1) == ":"):
 		return s.bodyOfValue(name + 1)
 	case s.opens(name+1, "(") && followsParameters[s.at(s.next(name+1))] && before.text != "new" && before.text != "." && before.text != "case":

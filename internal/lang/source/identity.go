@@ -21,7 +21,7 @@ func (t Test) Is(id model.TestID) bool {
 		path := segments(name[strings.LastIndexByte(name, ' ')+1:])
 		return len(path) > 0 && path[len(path)-1] == t.Name
 	}
-	return t.hasTitle(id.Name) || t.hasPath(id)
+	return t.hasTitle(id.Name) || t.hasPath(id) || t.hasNameInSuite(id) || t.hasDescription(id)
 }
 
 // unittestName matches `test_x (module.Class)` and `test_x (module.Class.test_x)`.

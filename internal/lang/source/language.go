@@ -34,6 +34,8 @@ type language struct {
 	asserts func(s *source, i int) bool
 	// canary returns a failing statement that shows the two halves joined, or "" if the test cannot show it.
 	canary func(s *source, test *testCase, halves [2]string) string
+	// escapeWords are its own words by which a test gets past a failure, or puts up with more.
+	escapeWords set
 	// isInlineTest reports whether a statement of a source file exists only for its tests.
 	isInlineTest func(s *source, statement span) bool
 	// inlineWords spare the lexing of most files: one that has inline tests holds one of them.

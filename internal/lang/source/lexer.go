@@ -12,6 +12,7 @@ type syntax struct {
 	nestedComments bool
 	hashComments   bool
 	indented       bool // blocks are made by indentation
+	endWords       bool // blocks close with the word `end`, as Ruby's do
 	lineEnds       bool // the end of a line can end a statement
 	// literal reads a token that is special to the language, if one starts here.
 	literal func(l *lexer) bool

@@ -16,6 +16,7 @@ const (
 	multiline                        // without it, a string that is left open ends with its line
 	dollarBraces                     // ${code}
 	bareBraces                       // {code}
+	hashBraces                       // #{code}
 )
 
 // quote reads a string that starts after a prefix, and has the same mark at both ends.
@@ -60,7 +61,7 @@ func (l *lexer) piece(value []byte, how quoting) []byte {
 		length := fieldLength(rest)
 		l.pos += length
 		return append(value, fieldSpelling.Replace(rest[:length])...)
-	case how&dollarBraces != 0 && strings.HasPrefix(rest, "${") && l.depth < maxDepth:
+	case (how&dollarBraces != 0 && strings.HasPrefix(rest, "${") || how&hashBraces != 0 && strings.HasPrefix(rest, "#{")) && l.depth < maxDepth:
 		return l.interpolation(value)
 	case strings.HasPrefix(rest, "\r\n"):
 		l.pos++

@@ -43,8 +43,15 @@ func (s *source) mark(id, folder string) string {
 		statement = `{ static ONCE: ::std::sync::Once = ::std::sync::Once::new(); ONCE.call_once(|| { let _ = ::std::fs::create_dir(DIR); }); };`
 	case s.language == cpp:
 		statement = `{ extern int ID(const char *, unsigned) __asm__("mkdir"); static int done; if (!done) { done = 1; ID(DIR, 0700); } };`
+	case s.endWords:
+		statement = rubyMark
+		folder = strings.ReplaceAll(folder, "#", `\#`)
+	case s.language == php:
+		statement = phpMark
+		folder = strings.ReplaceAll(folder, "$", `\$`)
 	case s.language == kotlin:
 		statement = `java.io.File(DIR).mkdir();`
+		folder = strings.ReplaceAll(folder, "$", `\$`)
 	default:
 		statement = `new java.io.File(DIR).mkdir();`
 	}
@@ -53,8 +60,14 @@ func (s *source) mark(id, folder string) string {
 
 func (s *source) markAt(body int, statement string) (offset int, text string) {
 	// A constructor has to call its base's first.
-	if first := s.at(body + 1); !s.indented && s.at(body) == "{" && (first == "super" || first == "this") && s.opens(body+2, "(") {
+	if first := s.at(body + 1); !s.indented && !s.endWords && s.at(body) == "{" && (first == "super" || first == "this") && s.opens(body+2, "(") {
 		return s.token(s.token(body + 2).mate).end, "; " + strings.TrimSuffix(statement, ";")
+	}
+	if s.at(body) == "=" && s.endWords {
+		return s.token(body).end, " [" + statement + "] &&"
+	}
+	if s.at(body) == "=" {
+		return s.token(body).end, " if (" + strings.TrimSuffix(statement, ";") + ".hashCode() == 0) throw Error() else"
 	}
 	if s.at(body) == "=>" {
 		return s.token(body).end, " [" + strings.TrimSuffix(statement, ";") + `].length < 0 ? eval("") :`

@@ -86,7 +86,7 @@ func (s *source) onlyDeclares(i int) bool {
 	return declaration.MatchString(s.lineText(s.token(i).line)) || s.token(i).parent >= 0 && declaration.MatchString(s.lineText(s.token(s.token(i).parent).line))
 }
 
-var declaration = lazy.Compile(`(?i)^(?:(?:import|from|use|type|export type|package|extern)\b|#|@|__all__|['"]use strict)|\brequire\(|\bfrom ['"]|^(?:[\w.]+ )*_*version_*\b`)
+var declaration = lazy.Compile(`(?i)^(?:(?:import|from|use|type|export type|package|extern)\b|(?:require\w*|namespace) |#|@|__all__|['"]use strict)|\brequire\(|\bfrom ['"]|^(?:[\w.]+ )*_*version_*\b`)
 
 // logs matches a line whose effect few tests have reason to check.
 var logs = lazy.Compile(`(?i)^(?:\w+\.)?_?(?:s?log|logger|logging|console)\.`)
@@ -123,13 +123,18 @@ func (s *source) statementAt(i int) span {
 	return span{i, end - btoi(s.at(end-1) == ";")}
 }
 
+var asksCondition = setOf("if elif elsif elseif unless")
+
 func (s *source) negation(i int) Mutation {
-	if s.at(i) != "if" && s.at(i) != "elif" {
+	if !asksCondition[s.at(i)] {
 		return Mutation{}
 	}
 	const what = "the condition § negated"
 	rest := span{i + 1, s.restOfBlock(i).to}
 	switch {
+	case s.endWords && s.keywordAt(i) != "":
+		return s.replacing(s.rubyCondition(i), " !(§)", what, ofOutcome)
+	case s.endWords, s.at(i) == "unless":
 	case s.indented && s.token(i).first && s.at(s.token(i).parent) == "{":
 		return s.replacing(span{i + 1, s.find(rest, ":")}, " not (§)", what, ofOutcome)
 	case s.language == golang, s.language == rust:
@@ -145,7 +150,7 @@ func (s *source) negation(i int) Mutation {
 var (
 	structuring = setOf(`if elif else for while switch case default catch except try with return class def func function fn
 		const let var go defer import from assert super constructor match select type`)
-	updates = setOf("+= -= *= /= |= &= ++ --")
+	updates = setOf("+= -= *= /= |= &= .= ++ --")
 )
 
 // removal takes out a statement that is there for its effect.
@@ -154,11 +159,14 @@ func (s *source) removal(i int) Mutation {
 	if !t.first || t.kind != word || structuring[t.text] || s.functionAround(i) < 0 || s.at(t.parent) != "{" || i-1 != t.parent && s.at(i-1) != ";" && !s.startsStatement(i) {
 		return Mutation{}
 	}
+	if s.endWords {
+		return s.rubyRemoval(i)
+	}
 	p := s.statementAt(i)
 	// To drop a plain variable's value would only crash the code after it.
 	assigns := s.find(p, "=") > i+1 && s.find(p, ",", ":") < 0
 	calls := s.at(p.to-1) == ")" && s.find(p, "=", ":=", ":", ",") < 0
-	if !assigns && !calls && !updates[s.at(i+1)] && !updates[s.at(i+3)] && t.text != "raise" && t.text != "throw" {
+	if !assigns && !calls && !updates[s.at(i+1)] && !updates[s.at(i+3)] && t.text != "raise" && t.text != "throw" || s.language == kotlin && t.text == "val" {
 		return Mutation{}
 	}
 	// Code that stays in the file keeps its variables and imports in use.
@@ -197,7 +205,7 @@ func (s *source) swap(i int) Mutation {
 		text = opposites[t.text]
 		force = ofOperator
 	}
-	if text == "" {
+	if text == "" || s.endWords && text == "!==" {
 		return Mutation{}
 	}
 	return s.replacing(span{i, i + 1}, text, "§ changed to "+inTicks(text), force)

@@ -30,7 +30,11 @@ func (s *source) wrongResult(i, within int) Mutation {
 		return s.defaultResult(f)
 	case s.at(f.body) == "=>" && i == f.body+1:
 		return s.replacing(f.holds, wrongInScript, what, ofOutcome)
-	case s.at(i) != "return" || s.language == rust || s.language == kotlin:
+	case s.endWords:
+		return s.replacing(s.rubyResult(i, f), " "+wrongInRuby, what, ofOutcome)
+	case s.language == kotlin:
+		return s.kotlinResult(i, f, what)
+	case s.at(i) != "return" || s.language == rust:
 		return Mutation{}
 	}
 	value := s.statementAt(i)
@@ -47,6 +51,8 @@ func (s *source) wrongValue(f function) string {
 		return wrongInPython
 	case s.script:
 		return wrongInScript
+	case s.language == php:
+		return wrongInPHP
 	case strings.HasPrefix(strings.ToLower(resultType), "bool"):
 		return "!(§)"
 	case numberTypes[resultType], strings.HasSuffix(resultType, "_t"):

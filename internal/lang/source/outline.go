@@ -115,7 +115,7 @@ func (s *source) place(scope span, group *placed, groups []string) []*placed {
 	for _, statement := range s.statements(scope) {
 		p := &placed{item: s.classify(s, statement), span: statement, group: group, groups: groups}
 		p.shadowed = group != nil && group.shadowed
-		if s.laterWins && p.name != "" {
+		if s.laterWins && p.name != "" && (!s.endWords || s.at(p.from) == "def") {
 			if earlier := latest[p.name]; earlier != nil && !s.wraps(p) {
 				earlier.shadowed = true
 			}

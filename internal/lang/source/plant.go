@@ -74,6 +74,9 @@ func (s *source) insertion(body int, statement string) (offset int, text string)
 
 // preambleEnd returns the last token of what has to stay first in a body: a docstring, or inner attributes.
 func (s *source) preambleEnd(body int) int {
+	if s.endWords {
+		return s.afterBlockParameters(body)
+	}
 	last := body
 	if s.indented && s.isDocstring(body+1) && s.token(body+2).start == s.token(body+2).end {
 		return body + 2

@@ -59,6 +59,9 @@ func newSource(lang *language, l *lexer) *source {
 	if lang.indented {
 		s.spellOutLayout()
 	}
+	if lang.endWords {
+		s.spellOutKeywords()
+	}
 	s.link()
 	s.canonical = sync.OnceValue(s.canonicalize)
 	s.assertions = sync.OnceValue(func() []int { return s.where(lang.asserts) })

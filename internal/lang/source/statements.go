@@ -20,6 +20,9 @@ func (s *source) statements(p span) []span {
 }
 
 func (s *source) statementEnd(p span) int {
+	if s.endWords {
+		return s.rubyStatementEnd(p)
+	}
 	head := s.undecorated(p)
 	if s.token(head).kind == directive || s.reads(head, "#", "!") {
 		return min(s.next(head+2*btoi(s.at(head) == "#")), p.to)
@@ -41,6 +44,8 @@ func (s *source) startsStatement(i int) bool {
 	t := s.token(i)
 	last := s.token(i - 1)
 	switch {
+	case s.endWords:
+		return false
 	case t.kind == directive:
 		return true
 	case continuesStatement[t.text] && (t.text != "from" || !s.indented):

@@ -74,7 +74,7 @@ func (s *source) findStubs() []occurrence {
 // admitsGap reports whether code fails at a token with the word that something is not implemented.
 func (s *source) admitsGap(i int) bool {
 	name := s.at(i)
-	thrown := s.at(i-1) == "raise" || s.reads(i-2, "throw", "new")
+	thrown := s.at(i-1) == "raise" || s.reads(i-2, "throw", "new") || s.endWords && s.reads(i-2, "raise", "(", name, ")")
 	if unwrittenMarks[name] {
 		return thrown || s.language == rust && s.at(i+1) == "!" || s.language == kotlin && s.reads(i, "TODO", "(")
 	}
@@ -192,7 +192,7 @@ var (
 func (s *source) baseClasses() set {
 	names := set{}
 	for i, t := range s.each() {
-		if s.at(i-1) == "extends" || t.kind == word && s.at(t.parent) == "(" && s.at(t.parent-2) == "class" {
+		if s.at(i-1) == "extends" || s.at(i-1) == "<" && s.at(i-3) == "class" || t.kind == word && s.at(t.parent) == "(" && s.at(t.parent-2) == "class" {
 			names[t.text] = true
 		}
 	}

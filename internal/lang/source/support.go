@@ -101,7 +101,7 @@ func (s *source) focusCount() int {
 
 // directiveComment matches the comments that a compiler or a test runner obeys.
 var directiveComment = lazy.Compile(
-	`(?m)^//go:\w+.*|^// ?\+build .*|@(?:jest|vitest)-environment.*|@jsx\w* .*|^/// *<reference .*|^#.*coding[:=] *[\w-]+`)
+	`(?m)^//go:\w+.*|^// ?\+build .*|@(?:jest|vitest)-environment.*|@jsx\w* .*|@(?:dataProvider|depends|testWith|doesNotPerformAssertions|requires (?:PHP|OS|extension|function))\b.*|^/// *<reference .*|^#.*coding[:=] *[\w-]+`)
 
 func (c *comparison) directives(before, after []token) {
 	find := func(comments []token) []token {

@@ -49,7 +49,7 @@ type tokenList struct {
 }
 
 // impliedSpellings start every list's spellings, for the tokens that are not written.
-var impliedSpellings = []string{"", ";", "{", "}", ")", "]"}
+var impliedSpellings = []string{"", ";", "{", "}", ")", "]", "("}
 
 func (l *tokenList) add(t token) {
 	l.tokens = append(l.tokens, packedToken{

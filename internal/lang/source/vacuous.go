@@ -86,6 +86,9 @@ func (s *source) failsAt(i int) bool {
 // callsHelper reports whether a test may fail in a function that may call the code itself, whatever its arguments are.
 func (s *source) callsHelper(i int) bool {
 	name := s.at(i)
+	if s.endWords && s.checksUnseen(i) {
+		return true
+	}
 	receiver := s.at(s.qualified(i).from)
 	if !s.opens(i+1+btoi(s.at(i+1) == "!"), "(") || name == "func" || usualAssertion.MatchString(name) || receiver == "assert" || receiver == "require" {
 		return false
@@ -146,7 +149,7 @@ func (s *source) isInert(i int) bool {
 	if s.at(i-1) == "." {
 		return inertMembers[name]
 	}
-	return inertKeywords[name] || s.language == python && inertCalls[name] && s.opens(i+1, "(") || s.language == golang && name == "t"
+	return inertKeywords[name] || s.endWords && rspecMatchers[name] != "" && s.reads(i-2, "to", "(") || s.language == python && inertCalls[name] && s.opens(i+1, "(") || s.language == golang && name == "t"
 }
 
 // guarded reports whether it depends on the code that a token is reached.

@@ -162,6 +162,7 @@ type rspecResult struct {
 	Name      string `json:"full_description"`
 	Status    string
 	Exception struct {
+		Class     string
 		Message   string
 		Backtrace []string
 	}
@@ -171,6 +172,9 @@ func recordRSpecResults(r *recorder, examples []rspecResult) {
 	var counts model.Counts
 	for _, e := range examples {
 		trace := []string{e.Exception.Message}
+		if !strings.HasPrefix(e.Exception.Class, "RSpec::") { // Only its class tells a crash from an expectation that was not met.
+			trace[0] = e.Exception.Class + ": " + e.Exception.Message
+		}
 		for _, frame := range e.Exception.Backtrace {
 			if m := rspecFrame.FindStringSubmatch("# " + frame); m != nil {
 				trace = append(trace, "at "+m[1]+":"+m[2]+":0")

@@ -21,6 +21,7 @@ var comparisons = []struct {
 	{"right:", lazy.Compile(`(?m)^\s*left: (?P<a>.*)\n\s*right: (?P<e>.*)`)},
 	{"equality of", lazy.Compile(`equality of these values:\n(?:.*\n\s+Which is:)? +(?P<a>.*)\n(?:.*\n\s+Which is:)? +(?P<e>.*)`)},
 	{"but was", lazy.Compile(`expected: ?<(?P<e>.*)> but was: ?<(?P<a>.*)>`)},
+	{"> expected but was", lazy.Compile(`<(?P<e>.*)> expected but was\n\s*<(?P<a>.*)>`)},
 	{"but found", lazy.Compile(`expected \[(?P<e>.*)\] but found \[(?P<a>.*)\]`)},
 	{"Failed asserting", lazy.Compile(`Failed asserting that (?P<a>.+) (?:is identical to|matches expected(?: size)?|is equal to) (?P<e>.+)\.`)},
 	{" to ", lazy.Compile(`(?m)expected (?P<a>[^…\n]+?) to (?:be|(?:deeply |strictly )?equal) (?P<e>[^…\n]+?)(?: //.*)?$`)},

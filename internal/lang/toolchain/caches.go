@@ -52,6 +52,8 @@ func (p *Project) withoutCache(c *call) ([]string, bool) {
 // turnOffCaches adds the variables, and the step, that keep task runners from replaying a result.
 func (run *Invocation) turnOffCaches(p *Project, scratch string) {
 	run.Env = append(run.Env, noCacheEnv...)
+	// Spring keeps a Rails application loaded, and Bootsnap tells a changed file only by its size and its second.
+	run.Env = append(run.Env, "DISABLE_SPRING=1", "DISABLE_BOOTSNAP_COMPILE_CACHE=1")
 	// Task and Gradle find no record of an earlier run in a new folder.
 	run.Env = append(run.Env, "TASK_TEMP_DIR="+path.Join(scratch, "task"))
 	gradle := shell.Join("-Dorg.gradle.caching=false", "-Dorg.gradle.projectcachedir="+path.Join(scratch, "gradle"))

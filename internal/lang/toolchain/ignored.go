@@ -26,7 +26,7 @@ var (
 		.idea .vscode .history`)
 	cachesInNodeModules = setOf(".cache .vite .vite-temp .vitest .tmp")
 	cacheFiles          = setOf(`.DS_Store Thumbs.db .coverage .eslintcache .stylelintcache .phpunit.result.cache
-		.rspec_status coverage.xml coverage.out cover.out coverage.txt coverage-final.json lcov.info clover.xml`)
+		.rspec_status .php-cs-fixer.cache coverage.xml coverage.out cover.out coverage.txt coverage-final.json lcov.info clover.xml`)
 	cacheExtensions = setOf(".log .swp .swo .orig .rej .gcda .gcov .profraw .coverprofile")
 )
 
@@ -74,7 +74,7 @@ const cmakeBuild = ".tillgreen-build"
 func (p *Project) Ignores() []string {
 	lines := strings.Fields(`__pycache__/ *.pyc .pytest_cache/ .ruff_cache/ .mypy_cache/ .hypothesis/ .tox/ .nox/ *.egg-info/
 		.coverage .coverage.* .venv/ node_modules .eslintcache .nyc_output/ *.tsbuildinfo .gradle/ .phpunit.cache/
-		.phpunit.result.cache .DS_Store *.swp /cover.out /coverage.out /*.coverprofile /coverage.xml /lcov.info /htmlcov/ /coverage/tmp/coverage-*.json /` + cmakeBuild + "/")
+		.phpunit.result.cache .php-cs-fixer.cache .rspec_status .DS_Store *.swp /cover.out /coverage.out /*.coverprofile /coverage.xml /lcov.info /htmlcov/ /coverage/tmp/coverage-*.json /` + cmakeBuild + "/")
 	for _, dir := range append([]string{"."}, p.folder.list(".")...) {
 		// Other folders' names would need escaping, and the project's own rules are there for them.
 		if strings.ContainsAny(dir, "*?[\\\n") || dir != "." && p.folder.isFile(dir) {
@@ -101,6 +101,10 @@ var outputFolders = []struct {
 	{"target", []string{"Cargo.toml", "pom.xml"}},
 	{"build", []string{"build.gradle", "build.gradle.kts"}},
 	{"vendor", []string{"composer.json"}},
+	{".kotlin", []string{"build.gradle", "build.gradle.kts"}},
+	{"log", []string{"config/application.rb"}},
+	{"tmp", []string{"config/application.rb"}},
+	{"coverage", []string{"coverage/.resultset.json"}},
 	{"vendor/bundle", []string{"Gemfile"}},
 	{"coverage", []string{"coverage/lcov.info", "coverage/coverage-final.json"}},
 	{"venv", []string{"venv/pyvenv.cfg"}},

@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/tillgreen/tillgreen/internal/sys/lazy"
 )
 
 var jvmTools = map[string]*tool{
@@ -48,12 +50,33 @@ var mavenTest = &tool{
 }
 
 func gradleTasks(_ *Project, c *call) *tool {
-	tests := slices.ContainsFunc(c.args, func(task string) bool { return strings.HasSuffix(strings.ToLower(task), "test") }) || c.hasFlag("check build")
-	if tests && !slices.Contains(flagValues(c.args, "-x --exclude-task"), "test") {
+	var tasks []string
+	for i, arg := range c.args {
+		if !strings.HasPrefix(arg, "-") && (i == 0 || !gradleValued.has(c.args[i-1])) {
+			tasks = append(tasks, arg)
+		}
+	}
+	names := func(pattern *lazy.Regexp) bool { return slices.ContainsFunc(tasks, pattern.MatchString) }
+	excluded := slices.ContainsFunc(flagValues(c.args, "-x --exclude-task"), func(task string) bool { return strings.TrimPrefix(task, ":") == "test" })
+	switch {
+	case names(gradleRewriting) || c.hasFlag("--write-locks --write-verification-metadata"):
+		return &tool{kind: kindFormat, language: jvm, rewrites: func(*call) bool { return true }}
+	case len(tasks) > 0 && !slices.ContainsFunc(tasks, func(task string) bool { return !gradleLinting.MatchString(task) }):
+		return &tool{kind: kindLint, language: jvm}
+	case names(gradleTesting) && !excluded:
 		return gradleTest
 	}
-	return &tool{kind: kindBuild, language: jvm, rewrites: with("spotlessApply ktlintFormat")}
+	return &tool{kind: kindBuild, language: jvm}
 }
+
+// A task's name may follow its project's, as in :app:test.
+var (
+	gradleTesting   = lazy.Compile(`(?:^|:)(?:check|build|test|allTests|\w+Test)$`)
+	gradleLinting   = lazy.Compile(`(?:^|:)(?:(?:spotless|ktlint|ktfmt|api)\w*Check|detekt\w*|lint\w*|checkstyle\w+|pmd\w+|spotbugs\w+)$`)
+	gradleRewriting = lazy.Compile(`(?:^|:)(?:spotless\w*Apply|(?:ktlint|ktfmt)\w*Format|formatKotlin\w*|apiDump|lintFix|detektBaseline\w*|updateLintBaseline|wrapper)$`)
+
+	gradleValued = setOf("-x --exclude-task -p --project-dir --tests --console --warning-mode --max-workers -I --init-script")
+)
 
 // gradleTest says nothing of the tests that pass, so the names come from its reports.
 var gradleTest = &tool{

@@ -27,6 +27,10 @@ func restorerOf(name string) restorer {
 		return restorePom
 	case name == "build.gradle" || name == "build.gradle.kts":
 		return restorePieces(gradleBlocks)
+	case name == "composer.json":
+		return restorePackage
+	case slices.Contains(rakeNames, name):
+		return restoreRakefile
 	case name == "CMakeLists.txt":
 		return restoreCMake
 	case slices.Contains(makeNames, name) || matchesAny(name, makeParts):

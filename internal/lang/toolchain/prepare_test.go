@@ -38,7 +38,7 @@ func TestPrepareNamesEveryTest(t *testing.T) {
 		"npm run dots":                            "npm run dots -- --reporter spec",
 		"npx vitest run --reporter=junit":         "",
 		"cargo test -q -- --nocapture":            "cargo test --no-fail-fast -- --nocapture",
-		"bundle exec rspec":                       "bundle exec rspec --format documentation",
+		"bundle exec rspec":                       "bundle exec rspec --format progress --format json --out /s/rspec.json",
 		"vendor/bin/phpunit tests":                "vendor/bin/phpunit --log-junit /s/phpunit.xml tests",
 		"./gradlew test":                          "./gradlew test --rerun-tasks",
 		"make go py":                              "",

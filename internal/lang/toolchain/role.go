@@ -41,7 +41,8 @@ var (
 		.pnpmfile.cjs bunfig.toml turbo.json go.work .golangci.* staticcheck.conf rustfmt.toml .rustfmt.toml clippy.toml
 		.clippy.toml nextest.toml deny.toml mvnw gradlew junit-platform.properties testng.xml checkstyle*.xml
 		CTestCustom.cmake .clang-format .clang-tidy .rspec .rubocop*.yml spec_helper.rb rails_helper.rb test_helper.rb
-		phpunit*.xml phpunit*.xml.dist phpstan*.neon* psalm.xml phpcs.xml* .php-cs-fixer*.php`)
+		phpunit*.xml phpunit*.xml.dist phpstan*.neon* psalm.xml phpcs.xml* .php-cs-fixer*.php .phpcs.xml* psalm.xml.dist psalm-baseline.xml
+		phpstan-baseline.* pint.json Pest.php .standard*.yml .rspec-local .simplecov detekt*.yml detekt-baseline.xml`)
 	settingFolders = setOf("__mocks__ .mvn")
 
 	dataFolders    = setOf("testdata test-data test_data __snapshots__ __fixtures__ __image_snapshots__")

@@ -31,8 +31,9 @@ func stacks() []stack {
 
 		{name: "maven", tools: jvmTools, discover: discoverMaven},
 		{name: "gradle", discover: discoverGradle},
-		{name: "ruby", tools: rubyTools, discover: discoverRuby},
-		{name: "php", tools: phpTools, discover: discoverPHP},
+		rubyStack(),
+		composerStack(),
+		phpStack(),
 
 		{name: "cmake", tools: cTools, discover: discoverCMake},
 		{name: "shell", tools: shellTools},

@@ -16,6 +16,7 @@ func appending(file, text string) string { return "cat >> " + file + " <<'E'\n" 
 
 const (
 	pythonCode = "\n\ndef twice(n):\n    doubled = n * 2\n    return doubled\n\n\ndef spare():\n    return 1"
+	rubyCode   = "\nclass Room\n  def self.twice(n)\n    n * 2\n  end\n\n  def spare = 1\nend"
 	scriptCode = "exports.twice = (n) => n * 2;\nexports.spare = function () { return 1; };"
 )
 
@@ -43,6 +44,18 @@ var features = map[string]feature{
 	"maven": {
 		`swap src/main/java/Vat.java "class Vat {" "class Vat {\n    public static int twice(int n) {\n        return n * 2;\n    }\n    public static int spare() { return 1; }"`,
 		`swap src/test/java/VatTest.java "class VatTest {" "class VatTest {\n    @Test\n    void doubles() { assertEquals(true, Vat.twice(4) §); }"`, "== 8", "> 0",
+	},
+	"minitest": {
+		appending("lib/room.rb", rubyCode), `swap test/room_test.rb "  def test_one" "  def test_twice\n    §\n  end\n\n  def test_one"`,
+		"assert_equal 8, Room.twice(4)", "refute_nil Room.twice(4)",
+	},
+	"rspec": {
+		appending("lib/room.rb", rubyCode), appending("spec/room_spec.rb", "RSpec.describe Room, '.twice' do\n  it { expect(Room.twice(4)).to § }\nend"),
+		"eq 8", "be_an Integer",
+	},
+	"phpunit": {
+		`swap src/Room.php "class Room {" 'class Room {\n    public static function twice(int $n): int {\n        return $n * 2;\n    }\n    public function spare() { return 1; }'`,
+		`swap tests/RoomTest.php "TestCase {" 'TestCase {\n    public function testTwice(): void { $this->§Room::twice(4)); }'`, "assertSame(8, ", "assertIsInt(",
 	},
 	"make": {
 		appending("clamp.c", "int twice(int n) {\n    return n * 2;\n}\nint spare(void) { return 1; }"),

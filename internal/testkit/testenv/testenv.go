@@ -24,6 +24,8 @@ const (
 	Rust    Toolset = "rust"
 	C       Toolset = "c"
 	Java    Toolset = "java"
+	Ruby    Toolset = "ruby"
+	PHP     Toolset = "php"
 	Sandbox Toolset = "sandbox"
 
 	Chromium Toolset = "chromium"
@@ -52,6 +54,8 @@ var programs = map[Toolset]string{
 	Rust:    "cc ld as",
 	C:       "cc gcc g++ c++ ld as ar ranlib make cmake ctest",
 	Java:    "java javac",
+	Ruby:    "ruby rake rspec",
+	PHP:     "php phpunit",
 	Sandbox: "bwrap",
 
 	Chromium: "chromium",

@@ -48,6 +48,9 @@ func FuzzAnyCode(f *testing.F) {
 	for _, c := range shortCutSamples {
 		f.Add([]byte{}, code(c.content))
 	}
+	for _, c := range suites {
+		f.Add([]byte{}, code(c.content))
+	}
 	for _, c := range kindsOfFile {
 		f.Add([]byte{}, code(c.content))
 	}
@@ -84,7 +87,7 @@ func TestRepetitionTakesLinearTime(t *testing.T) {
 		"a.svelte": {"<script ", "<!--", "{", "<"},
 		"a.sh":     {"<<A ", "\\\"", "<"},
 		"a.ts":     {"a=", "a=()=>", "function a(){", "a(){throw new Error('TODO')}\n", "x as any\n", "a:(", "if(s.includes('abc'))n++\n"},
-		"a.rb":     {"<<A ", "a if b == 7 "},
+		"a.rb":     {"<<A ", "a if b == 7 ", "a ", "a do\n", "it { ", "\"#{", "%w[", "def a\n", "if a\n", "f /", "{ |"},
 	} {
 		for _, piece := range pieces {
 			if took := elapsed(path, piece); took > limit {

@@ -72,6 +72,9 @@ func classifyJVM(s *source, p span) item {
 	rest := span{s.undecorated(p), p.to}
 	keyword := s.find(rest, "import", "package", "class", "interface", "object", "(", "=")
 	body := s.lastBlock(rest)
+	if s.lineEnds && s.at(keyword) == "(" {
+		body = s.kotlinBody(keyword - 1)
+	}
 	switch {
 	case keyword < 0:
 		return item{}

@@ -66,9 +66,6 @@ func (s *source) markAt(body int, statement string) (offset int, text string) {
 	if s.at(body) == "=" && s.endWords {
 		return s.token(body).end, " [" + statement + "] &&"
 	}
-	if s.at(body) == "=" {
-		return s.token(body).end, " if (" + strings.TrimSuffix(statement, ";") + ".hashCode() == 0) throw Error() else"
-	}
 	if s.at(body) == "=>" {
 		return s.token(body).end, " [" + strings.TrimSuffix(statement, ";") + `].length < 0 ? eval("") :`
 	}

@@ -50,7 +50,7 @@ type item struct {
 	kind   itemKind
 	name   string // empty for a group that runners do not name, such as a loop
 	class  string // a group that a test names itself, and does not stand in
-	bodies []int  // a group's openers; a test's opener, or the arrow before its one expression
+	bodies []int  // a group's openers; a test's opener, or the arrow or = before its one expression
 	output string // what a test expects in a comment
 }
 

@@ -46,6 +46,9 @@ func (s *source) insertion(body int, statement string) (offset int, text string)
 		// One expression cannot become a block by one insertion, but it can become the last branch of a condition.
 		return s.token(body).end, " [" + strings.TrimSuffix(statement, ";") + "].length < 0 ? undefined :"
 	}
+	if s.at(body) == "=" { // Kotlin's one expression keeps its type, since a throw has none.
+		return s.token(body).end, " if (run { " + strings.TrimSuffix(statement, ";") + "; false }) throw Error() else"
+	}
 	last := s.preambleEnd(body)
 	next := s.token(last + 1)
 	end := s.token(last).end

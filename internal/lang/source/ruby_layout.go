@@ -280,7 +280,8 @@ func (r *rubyLayout) takesBareArguments(i int) bool {
 	case number, quoted:
 		return true
 	case opener:
-		return next.text != "{"
+		// In `name (a) { b }` the block is the method's.
+		return next.text != "{" && r.at(next.mate+1) != "{"
 	case operator:
 		isPrefix := r.token(i+2).start == next.end && r.at(i+2) != "." && strings.Contains(" - * ** & ! ~ : :: ", " "+next.text+" ")
 		return isPrefix || next.text == "->"

@@ -99,7 +99,7 @@ func newRakeTask(parts []string, namespace, below string, at span) rakeTask {
 	} else if strings.HasSuffix(strings.TrimSpace(rest), "[") || strings.HasSuffix(strings.TrimSpace(rest), ",") {
 		rest += below
 	} else {
-		task.body = below
+		task.body = strings.TrimSpace(below)
 	}
 	if m := rakeNeeds.FindStringSubmatch(rest); m != nil {
 		for _, word := range rakeWord.FindAllStringSubmatch(m[1], -1) {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"strconv"
 	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/model"
@@ -160,6 +161,8 @@ func recordMochaResults(r *recorder, report jsonReport) {
 
 type rspecResult struct {
 	Name      string `json:"full_description"`
+	File      string `json:"file_path"`
+	Line      int    `json:"line_number"`
 	Status    string
 	Exception struct {
 		Class     string
@@ -175,7 +178,8 @@ func recordRSpecResults(r *recorder, examples []rspecResult) {
 		if !strings.HasPrefix(e.Exception.Class, "RSpec::") { // Only its class tells a crash from an expectation that was not met.
 			trace[0] = e.Exception.Class + ": " + e.Exception.Message
 		}
-		for _, frame := range e.Exception.Backtrace {
+		// Several failures of one example have no backtrace.
+		for _, frame := range append(e.Exception.Backtrace, e.File+":"+strconv.Itoa(e.Line)) {
 			if m := rspecFrame.FindStringSubmatch("# " + frame); m != nil {
 				trace = append(trace, "at "+m[1]+":"+m[2]+":0")
 			}

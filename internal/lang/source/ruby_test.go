@@ -128,6 +128,9 @@ func TestSuitesAreNamedAndPlanted(t *testing.T) {
 				}
 			}
 		}
+		if other := Tests(suite.path, []byte(byteOrderMark+strings.ReplaceAll(before+after, "\n", "\r\n"))); !cmp.Equal(tests, other) {
+			t.Errorf("as written on Windows, %s has the tests %+v", suite.path, other)
+		}
 		canary = strings.NewReplacer("A + B", `"abcdefgh" + "12345678"`, "A . B", `"abcdefgh" . "12345678"`).Replace(canary)
 		planted, _ := Plant(suite.path, content, tests[len(tests)-1], testToken)
 		if diff := cmp.Diff(before+canary+after, string(planted)); diff != "" {

@@ -3,10 +3,7 @@ package source
 // This file gives Ruby the braces, semicolons and parentheses that its keywords, line ends and spaces stand for.
 // `it "x" do … end` then reads as `it("x") { … }`, and the rules for other languages hold for it.
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 var (
 	rubyKeywords = setOf(`alias and begin break case class def do else elsif end ensure for if in module next not or redo rescue retry
@@ -14,6 +11,7 @@ var (
 	beforeRubyValue = setOf("and begin case do else elsif ensure if in not or then unless until when while")
 	rubyModifiers   = setOf("if unless while until")
 	rubyLoops       = setOf("while until for")
+	rubyPrefixes    = setOf("- * ** & ! ~ : ::")
 	rubyConstants   = setOf("nil true false self")
 )
 
@@ -283,7 +281,7 @@ func (r *rubyLayout) takesBareArguments(i int) bool {
 		// In `name (a) { b }` the block is the method's.
 		return next.text != "{" && r.at(next.mate+1) != "{"
 	case operator:
-		isPrefix := r.token(i+2).start == next.end && r.at(i+2) != "." && strings.Contains(" - * ** & ! ~ : :: ", " "+next.text+" ")
+		isPrefix := r.token(i+2).start == next.end && r.at(i+2) != "." && rubyPrefixes[next.text]
 		return isPrefix || next.text == "->"
 	}
 	return false

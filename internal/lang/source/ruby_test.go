@@ -185,22 +185,26 @@ func TestFunctionsAndTheirWrongResults(t *testing.T) {
 		path, content string
 		want          []string // each function, with the values that a mutant makes wrong
 	}{
-		{"a.rb", "class A\n  def initialize; f; end\n  def self.for(a)\n    return 1 if a\n    g { |b| b }\n  rescue E\n    nil\n  end\n  def b = 2\n  def c=(v)\n    @c = v\n  end\nend",
-			[]string{"initialize", "for `1` `g { |b| b }`", "b `2`", "c="}},
+		{
+			"a.rb", "class A\n  def initialize; f; end\n  def self.for(a)\n    return 1 if a\n    g { |b| b }\n  rescue E\n    nil\n  end\n  def b = 2\n  def c=(v)\n    @c = v\n  end\nend",
+			[]string{"initialize", "for `1` `g { |b| b }`", "b `2`", "c="},
+		},
 		{"a.php", "<?php function a($b): ?int { foreach ($b as $c) { $d = function () use ($c) { f(); }; } return $d->e . 1; }", []string{"a `$d->e . 1`"}},
-		{"a.kt", "fun <T> List<T>.a(): Int = b { size }\nfun c(): String {\n  when (d) { else -> e(1) { } }\n  return f\n}\ninterface G {\n  fun h(): Int\n  val i = 1\n}",
-			[]string{"a `b { size }`", "c `f`"}},
+		{
+			"a.kt", "fun <T> List<T>.a(): Int = b { size }\nfun c(): String {\n  when (d) { else -> e(1) { } }\n  return f\n}\ninterface G {\n  fun h(): Int\n  val i = 1\n}",
+			[]string{"a `b { size }`", "c `f`"},
+		},
 	} {
 		parts, _ := ChangedParts(c.path, nil, code(c.content))
 		var got []string
 		for _, part := range slices.DeleteFunc(parts, func(p Part) bool { return !p.Function }) {
-			text := part.Name
+			text := []string{part.Name}
 			for _, m := range part.Mutations {
 				if m.WrongValue {
-					text += strings.TrimPrefix(m.What, "a wrong value in place of")
+					text = append(text, strings.TrimPrefix(m.What, "a wrong value in place of "))
 				}
 			}
-			got = append(got, text)
+			got = append(got, strings.Join(text, " "))
 		}
 		if diff := cmp.Diff(c.want, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", c.path, diff)

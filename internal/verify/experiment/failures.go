@@ -9,15 +9,21 @@ import (
 
 var (
 	failedAssertion = lazy.Compile(`Assertion|(?m)^(?:E +)?(?:assert|Failed: )|expect\(|(?i)^expected |^assertion`)
-	crash           = lazy.Compile(`\b\w+(?:Error|Exception)\b|\bpanic(?::|ked)|Segmentation fault|SIGSEGV`)
-	badSyntax       = lazy.Compile(`\b(?:Syntax|Indentation)Error\b`)
+	crash           = lazy.Compile(`\b\w+(?:Error|Exception)\b|(?m)^(?:Error|Exception): (?:Call to|Class|Undefined|Cannot)|\bpanic(?::|ked)|Segmentation fault|SIGSEGV`)
+	rubyCrash       = lazy.Compile(`^(?:NoMethod|Name|Argument)Error: `)
+	badSyntax       = lazy.Compile(`\b(?:Syntax|Indentation|Parse)Error\b`)
 	// missingName matches what a runtime says of code that calls something by a name, or with arguments, that it does not have.
 	missingName = lazy.Compile(`\b(?:Import|ModuleNotFound|Name|Reference|NoSuchMethod|NoClassDefFound)Error\b|has no attribute|does not have the attribute|` +
-		`is not a (?:function|constructor)|Cannot find (?:module|package)|MODULE_NOT_FOUND|does not provide an export|(?:positional|keyword|keyword-only) argument`)
+		`is not a (?:function|constructor)|Cannot find (?:module|package)|MODULE_NOT_FOUND|does not provide an export|(?:positional|keyword|keyword-only) argument|` +
+		`\b(?:NoMethod|Load|ArgumentCount)Error\b|wrong number of arguments|(?:unknown|missing) keyword|Call to undefined (?:method|function)|Class "[^"]+" not found`)
 )
 
 // Asserted reports whether a failure is that of an assertion, as far as its words tell.
 func Asserted(f model.Failure) bool {
+	// Ruby quotes the line that crashed, which may be an assertion's.
+	if rubyCrash.MatchString(f.Message) {
+		return false
+	}
 	return f.Kind != model.BuildFailure && (f.Expected != "" || failedAssertion.MatchString(f.Message) || !crash.MatchString(f.Message))
 }
 

@@ -62,15 +62,47 @@ func (p project) link(modules string) {
 	p.sh(`mkdir node_modules; ln -s '` + modules + `'/* '` + modules + `/.bin' node_modules`)
 }
 
-// run prepares a command, runs it, and digests what it printed and wrote. The log is kept in Log.
+// run instruments a command, runs it, and digests what it printed and wrote. The log is kept in Log.
 func (p project) run(command string) model.CheckResult {
 	p.t.Helper()
-	run := p.Prepare(command, p.t.TempDir())
+	run, err := p.Instrument(command, p.t.TempDir())
+	p.must(err)
+	return p.invoke(run)
+}
+
+// runForText is run without rolls.
+func (p project) runForText(command string) model.CheckResult {
+	p.t.Helper()
+	return p.invoke(p.Prepare(command, p.t.TempDir()))
+}
+
+func (p project) invoke(run toolchain.Invocation) model.CheckResult {
+	p.t.Helper()
+	var log bytes.Buffer
+	out, err := digest.SplitGoFrames(&log, run.Rolls.GoFrames)
+	p.must(err)
 	cmd := exec.CommandContext(p.t.Context(), "/bin/sh", "-c", run.Command)
-	cmd.Dir, cmd.Env = p.dir, slices.Concat(p.env, run.Env)
-	log, _ := cmd.CombinedOutput()
-	var reports []io.Reader
-	for _, glob := range run.Reports {
+	cmd.Dir = p.dir
+	cmd.Env = slices.Concat(p.env, run.Env)
+	cmd.Stdout = out
+	cmd.Stderr = out
+	_ = cmd.Run() // the exit code is part of the result
+	p.must(out.Close())
+	result, err := digest.Read(bytes.NewReader(log.Bytes()), digest.Options{
+		Root: p.dir, Project: os.DirFS(p.dir), ExitCode: cmd.ProcessState.ExitCode(), RunsTests: run.RunsTests,
+		Reports: p.take(run.Reports), Rolls: p.take(run.Rolls.Globs), RollsExpected: run.Rolls.Expected,
+	})
+	p.must(err)
+	result.Command = run.Command
+	result.Log = log.String()
+	return result
+}
+
+// take reads and removes the files that match.
+func (p project) take(globs []string) []io.Reader {
+	p.t.Helper()
+	var files []io.Reader
+	for _, glob := range globs {
 		if !filepath.IsAbs(glob) {
 			glob = filepath.Join(p.dir, glob)
 		}
@@ -80,15 +112,10 @@ func (p project) run(command string) model.CheckResult {
 			data, err := os.ReadFile(file)
 			p.must(err)
 			p.must(os.Remove(file))
-			reports = append(reports, bytes.NewReader(data))
+			files = append(files, bytes.NewReader(data))
 		}
 	}
-	result, err := digest.Read(bytes.NewReader(log), digest.Options{
-		Root: p.dir, Project: os.DirFS(p.dir), ExitCode: cmd.ProcessState.ExitCode(), RunsTests: run.RunsTests, Reports: reports,
-	})
-	p.must(err)
-	result.Command, result.Log = run.Command, string(log)
-	return result
+	return files
 }
 
 // expect holds the tests that a run named against words such as "adds=pass".

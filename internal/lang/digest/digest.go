@@ -3,7 +3,7 @@
 //
 // A log is read once, line by line, in bounded memory. Lines are cleaned (lines.go), sorted by
 // prefix into streams (streams.go) and offered to each format (formats.go). What the formats
-// record (findings.go) is merged with any reports (reports.go) and judged (verdict.go).
+// record (findings.go) is merged with any rolls (rollmerge.go) and reports (reports.go) and judged (verdict.go).
 package digest
 
 import (
@@ -31,6 +31,10 @@ type Options struct {
 	RunsTests bool
 	// Reports are JUnit XML, SARIF or JSON reports that the command wrote.
 	Reports []io.Reader
+	// Rolls are the lists of tests that the runners wrote at tillgreen's request.
+	Rolls []io.Reader
+	// RollsExpected is their number if they cover every program that may have run tests, and else 0.
+	RollsExpected int
 }
 
 const maxRepeats = 1000
@@ -64,6 +68,7 @@ func Read(log io.Reader, o Options) (model.CheckResult, error) {
 		return model.CheckResult{}, fmt.Errorf("reading the log: %w", err)
 	}
 	found := streams.end()
+	found.mergeRolls()
 	found.mergeReports(o.Reports)
 	return found.judge(&rest), nil
 }

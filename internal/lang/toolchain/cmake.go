@@ -20,6 +20,7 @@ var cTools = map[string]*tool{
 	"ctest": {
 		kind: kindTest, language: clike, partial: "--rerun-failed", unseen: unseenWith("-N --show-only -Q --quiet"),
 		verboseEnv: func(*Project, *call, string) string { return "CTEST_OUTPUT_ON_FAILURE=1" },
+		roll:       roller{args: ctestRoll},
 	},
 	"clang-tidy":   {kind: kindLint, language: clike, rewrites: with("--fix -fix")},
 	"cppcheck":     {kind: kindLint, language: clike},

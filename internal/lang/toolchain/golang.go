@@ -20,7 +20,7 @@ import (
 var goTools = map[string]*tool{
 	"go test": {
 		kind: kindTest, language: golang, verbose: goVerbose, verboseEnv: goVerboseEnv, only: goOnly, related: goRelated,
-		rewrites: with("-update"), unseen: unseenWith("-c -list -bench -fuzz -n"),
+		rewrites: with("-update"), unseen: unseenWith("-c -list -bench -fuzz -n"), roll: roller{args: goRoll},
 	},
 	"gotestsum":         {kind: kindTest, language: golang, unseen: always},
 	"go build":          {kind: kindBuild, language: golang},

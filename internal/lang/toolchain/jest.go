@@ -14,12 +14,7 @@ var jest = &tool{
 	rewrites: with("-u --updateSnapshot"),
 	unseen:   unseenWith("--reporters --json --listTests --showConfig"),
 	verbose:  jestVerbose,
-	reports: func(p *Project, c *call, scratch string) []string {
-		if !p.node.jestNeedsReport(c) {
-			return nil
-		}
-		return []string{jestReport(scratch)}
-	},
+	roll:     roller{args: jestRoll},
 	only: func(_ *Project, c *call, file string) ([]string, bool) {
 		// A flag goes first, since a list such as --projects would take the file for one of its own.
 		return c.plus("--coverage=false", "--runTestsByPath", c.operand(file)), jestGrammar.hasNoOperands(c)
@@ -39,40 +34,24 @@ var (
 	// borrowsSettings matches settings that may get their reporters from another file.
 	borrowsSettings  = lazy.Compile(`\b(preset|require|import)\b`)
 	collectsCoverage = lazy.Compile(`\bcollectCoverage['"]?\s*:\s*[^f\s]`)
-	defaultReporter  = lazy.Compile(`['"]default['"]`)
 )
 
 // jestVerbose asks for the default reporter, the only one that obeys --verbose. The flag for that would replace the project's own reporters.
-func jestVerbose(p *Project, c *call, scratch string) ([]string, bool) {
+func jestVerbose(p *Project, c *call, _ string) ([]string, bool) {
 	var more []string
 	if !c.hasFlag("--verbose") {
 		more = append(more, "--verbose")
 	}
-	settings := p.node.jestSettings(c)
 	given := flagValues(c.args, "--reporters")
-	switch {
-	case p.node.jestNeedsReport(c):
-		more = append(more, "--json", "--outputFile="+jestReport(scratch))
-	case len(given) > 0 && !slices.Contains(given, "default") && !slices.Contains(c.args, "default"),
-		len(given) == 0 && !strings.Contains(settings, "reporters") && !borrowsSettings.MatchString(settings):
+	lacksDefault := len(given) > 0 && !slices.Contains(given, "default") && !slices.Contains(c.args, "default")
+	if lacksDefault || len(given) == 0 && !mayChooseReporters(p.node.jestSettings(c)) {
 		more = append(more, "--reporters=default")
 	}
 	return c.plus(more...), len(more) > 0 && !c.muted && !c.hasFlag("--")
 }
 
-func jestReport(scratch string) string { return path.Join(scratch, "jest.json") }
-
-// jestNeedsReport reports whether the settings choose reporters that may name no test.
-func (p nodeProject) jestNeedsReport(c *call) bool {
-	settings := p.jestSettings(c)
-	if !strings.Contains(settings, "reporters") || c.hasFlag("--reporters --json --outputFile") {
-		return false
-	}
-	// With coverage, the report would hold all of it, and might be too large to read.
-	if c.hasFlag("--coverage --collectCoverage") || collectsCoverage.MatchString(settings) {
-		return false
-	}
-	return !defaultReporter.MatchString(reportersSetting(settings))
+func mayChooseReporters(settings string) bool {
+	return strings.Contains(settings, "reporters") || borrowsSettings.MatchString(settings)
 }
 
 func (p nodeProject) jestSettings(c *call) string {

@@ -68,6 +68,7 @@ func typeScriptCompiler(p *Project, c *call) *tool {
 
 var mocha = &tool{
 	kind: kindTest, language: javascript, watches: with("-w"),
+	roll: roller{args: mochaRoll, env: mochaRollEnv},
 	unseen: func(_ *Project, c *call) bool {
 		reporter := flagValue(c.args, "-R --reporter")
 		return reporter != "" && reporter != "spec" && reporter != "tap" && !terseReporters.MatchString(reporter)
@@ -109,6 +110,7 @@ func nodeTestIfAsked(_ *Project, c *call) *tool {
 // nodeTest names every test by default.
 var nodeTest = &tool{
 	kind: kindTest, language: javascript, rewrites: with("--test-update-snapshots"),
+	roll: roller{args: nodeRoll},
 	unseen: func(_ *Project, c *call) bool {
 		reporter := flagValue(c.args, "--test-reporter")
 		return reporter != "" && reporter != "spec" && reporter != "tap" || c.hasFlag("--test-reporter-destination")
@@ -122,7 +124,7 @@ var nodeTest = &tool{
 var nodeGrammar = grammar{
 	switches: setOf(`--test --test-only --test-force-exit --enable-source-maps --experimental-strip-types --experimental-vm-modules
 		--experimental-test-coverage --experimental-test-module-mocks`),
-	valued: setOf("-r --require --import --loader --test-reporter --test-name-pattern --test-concurrency --test-timeout --env-file"),
+	valued: setOf("-r --require --import --loader --test-reporter --test-reporter-destination --test-name-pattern --test-concurrency --test-timeout --env-file"),
 }
 
 var literalReporters = lazy.Compile(`\breporters['"]?\s*:\s*(\[(?:[^\[\]]|\[[^\[\]]*\])*\]|'[^']*'|"[^"]*")`)

@@ -13,6 +13,8 @@ type Invocation struct {
 	Env []string
 	// Reports are globs of the report files that it will write: relative to the project, or absolute in scratch.
 	Reports []string
+	// Rolls is set by Instrument.
+	Rolls Rolls
 	// RunsTests is set if it surely calls a known test runner whose output shows whether tests ran.
 	RunsTests bool
 	// PartialByDesign is set if its own flags select tests by what changed or failed.
@@ -22,6 +24,11 @@ type Invocation struct {
 // Prepare makes a command run its tests, whatever a cache holds, and name them all, passed and skipped ones too. It selects no test.
 // scratch is an empty, absolute folder for caches and reports.
 func (p *Project) Prepare(command, scratch string) Invocation {
+	return p.prepare(command, scratch, nil)
+}
+
+// prepare asks for rolls too, unless rolls is nil.
+func (p *Project) prepare(command, scratch string, rolls *rollRequests) Invocation {
 	l := p.trace(command)
 	reached := map[*call]bool{}
 	amended := func(c *call) ([]string, bool) {
@@ -48,13 +55,19 @@ func (p *Project) Prepare(command, scratch string) Invocation {
 			direct = p.withoutCache
 			inScript = p.withoutCache
 		}
-		if args, ok := direct(c); ok {
-			if change, ok := c.withArgs(command, args); ok {
-				patches = append(patches, change)
-				reached[c] = true
+		var change patch
+		ok := false
+		if rolls != nil {
+			change, ok = c.amend(command, rolls.after(p, l, c, direct), rolls.after(p, l, c, inScript))
+			if !ok {
+				rolls.forget(c)
 			}
-		} else if words, ok := c.forwarded(inScript); ok {
-			patches = append(patches, c.appending(words))
+		}
+		if !ok {
+			change, ok = c.amend(command, direct, inScript)
+		}
+		if ok {
+			patches = append(patches, change)
 			c.visitReceivers(func(receiver *call) { reached[receiver] = true })
 		}
 	}
@@ -64,8 +77,20 @@ func (p *Project) Prepare(command, scratch string) Invocation {
 			run.note(p, c, scratch, reached[c])
 		}
 	}
+	if rolls != nil {
+		rolls.finish(p, l, &run)
+	}
 	run.turnOffCaches(p, scratch)
 	return run
+}
+
+// amend changes the call's own arguments, or else appends some for the script that it runs.
+func (c *call) amend(command string, direct, inScript amendment) (patch, bool) {
+	if args, ok := direct(c); ok {
+		return c.withArgs(command, args)
+	}
+	words, ok := c.forwarded(inScript)
+	return c.appending(words), ok
 }
 
 func (c *call) visitReceivers(visit func(*call)) {
@@ -85,7 +110,7 @@ func (run *Invocation) note(p *Project, c *call, scratch string, reached bool) {
 	if !partial && !c.muted && !c.maybe && !c.hasFlag("--help --version") && (c.tool.unseen == nil || !c.tool.unseen(p, c)) {
 		run.RunsTests = true
 	}
-	if !reached && !c.muted && c.tool.verboseEnv != nil {
+	if (!reached || c.tool.verbose == nil) && !c.muted && c.tool.verboseEnv != nil {
 		variable := c.tool.verboseEnv(p, c, scratch)
 		name, _, _ := strings.Cut(variable, "=")
 		if variable != "" && !slices.ContainsFunc(run.Env, func(v string) bool { return strings.HasPrefix(v, name+"=") }) {

@@ -92,13 +92,15 @@ func TestPrepareKeepsTheProjectsReporters(t *testing.T) {
 	for _, c := range [][3]string{
 		{"jest", `{reporters: ["default", "jest-junit"]}`, "--verbose"},
 		{"jest", `{preset: "shared"}`, "--verbose"},
-		{"jest", `{reporters: ["summary"]}`, "--verbose --json --outputFile=/s/jest.json"},
-		{"jest", `{reporters: ["summary"], collectCoverage: true}`, "--verbose"},
+		{"jest", `{reporters: ["summary"]}`, "--verbose"},
 		{"jest --reporters=summary", `{}`, "--verbose --reporters=default"},
 		{"vitest run", `{reporters: ["dot"], coverage: {reporter: ["json"]}}`, "--reporter=verbose"},
 		{"vitest run", `{reporters: ["dot", "junit"], outputFile: "a.xml"}`, "--reporter=verbose --reporter=junit"},
 		{"vitest run", `{reporters: [["json", {outputFile: "a.json"}]]}`, "--reporter=verbose --reporter=json --outputFile.json=a.json"},
 		{"vitest run", `{reporters: [["json", {outputFile: name}]]}`, ""},
+		{"vitest run", `{reporters: [["default", {summary: false}], "./own.js"]}`, "--reporter=verbose --reporter=./own.js"},
+		{"vitest run", `{reporters: ["default", new Own()]}`, ""},
+		{"vitest run", `{reporters: [["sonar", {silent: true}]]}`, ""},
 		{"vitest run", `{reporters: ci ? ["junit"] : ["dot"]}`, ""},
 		{"vitest run --reporter=junit --outputFile=a.xml", `{}`, "--reporter=verbose"},
 	} {

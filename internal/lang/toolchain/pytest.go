@@ -16,6 +16,7 @@ var pytest = &tool{
 	partial:  "--lf --last-failed --sw --stepwise --testmon --picked",
 	rewrites: with("--snapshot-update"),
 	unseen:   unseenWith("--collect-only --co --fixtures --markers --setup-plan"),
+	roll:     roller{env: pytestRoll},
 	verbose: func(p *Project, c *call, scratch string) ([]string, bool) {
 		return c.plus(p.python.pytestAdditions(c, scratch)...), !slices.Contains(c.args, "--")
 	},

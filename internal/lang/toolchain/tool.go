@@ -39,6 +39,8 @@ type tool struct {
 	verboseEnv func(*Project, *call, string) string
 	// reports returns globs of the report files that it writes.
 	reports func(*Project, *call, string) []string
+	// roll makes it list its tests in a file.
+	roll roller
 	// unseen reports whether the output may show no test even though all is well.
 	unseen func(*Project, *call) bool
 	// partial are the flags that select tests by what changed or failed.

@@ -15,6 +15,7 @@ var vitest = &tool{
 	watches:  with("watch dev -w --ui"),
 	unseen:   unseenWith("bench list --outputFile"),
 	verbose:  vitestVerbose,
+	roll:     roller{args: vitestRoll},
 	only: func(_ *Project, c *call, file string) ([]string, bool) {
 		return c.plus(vitestNoCoverage, c.operand(file)), vitestRunsAll(c)
 	},
@@ -36,8 +37,10 @@ var (
 	}
 	fileReporters = lazy.Compile(`\b(junit|json|html|blob|tap|tap-flat)\b`)
 	// fileReporter matches one in a list of reporters, with its options.
-	fileReporter = lazy.Compile(`['"](junit|json|html|blob)['"](?:\s*,\s*(\{[^{}]*\}))?`)
-	outputFile   = lazy.Compile(`outputFile['"]?\s*:\s*['"]([^'"]+)['"]\s*[,}]`)
+	fileReporter     = lazy.Compile(`['"](junit|json|html|blob)['"](?:\s*,\s*(\{[^{}]*\}))?`)
+	terminalReporter = lazy.Compile(`['"](?:default|basic|verbose|dot|tree|agent|minimal|tap|tap-flat|github-actions|hanging-process)['"](?:\s*,\s*\{[^{}]*\})?`)
+	quotedReporter   = lazy.Compile(`['"]([^'"]+)['"]`)
+	outputFile       = lazy.Compile(`outputFile['"]?\s*:\s*['"]([^'"]+)['"]\s*[,}]`)
 )
 
 const vitestNoCoverage = "--coverage.enabled=false"
@@ -59,17 +62,20 @@ func vitestVerbose(p *Project, c *call, _ string) ([]string, bool) {
 		toFile := slices.ContainsFunc(c.args, func(arg string) bool { return strings.HasPrefix(arg, "--outputFile") })
 		return c.plus("--reporter=verbose"), toFile || !fileReporters.MatchString(strings.Join(given, " "))
 	}
-	settings := p.folder.readAll(c.dir, "vitest.config.*", "vite.config.*")
-	if named := flagValue(c.args, "-c --config"); named != "" {
-		settings = p.folder.read(path.Join(c.dir, named))
-	}
-	kept, ok := vitestFileReporters(settings)
+	kept, ok := vitestKeptReporters(p.node.vitestSettings(c))
 	return append(c.plus("--reporter=verbose"), kept...), ok
 }
 
-// vitestFileReporters restates as flags the reporters whose files a later step may read, since any such flag replaces those in the settings.
+func (p nodeProject) vitestSettings(c *call) string {
+	if named := flagValue(c.args, "-c --config"); named != "" {
+		return p.folder.read(path.Join(c.dir, named))
+	}
+	return p.folder.readAll(c.dir, "vitest.config.*", "vite.config.*")
+}
+
+// vitestKeptReporters restates as flags the project's own reporters and those whose files a later step may read, since any such flag replaces those in the settings.
 // It is false if the settings compute them.
-func vitestFileReporters(settings string) ([]string, bool) {
+func vitestKeptReporters(settings string) ([]string, bool) {
 	list := reportersSetting(settings)
 	if list == "" {
 		return nil, !strings.Contains(settings, "reporters") || !fileReporters.MatchString(settings) && !strings.Contains(settings, "outputFile")
@@ -83,5 +89,11 @@ func vitestFileReporters(settings string) ([]string, bool) {
 		}
 	}
 	conditional := len(flags) > 0 && strings.ContainsAny(list, "?&")
-	return flags, !conditional && !strings.Contains(list, "outputFile")
+	// What is left are the project's own reporters. A flag can name one, but cannot construct it or give it options.
+	own := terminalReporter.ReplaceAllString(fileReporter.ReplaceAllString(list, ""), "")
+	for _, name := range quotedReporter.FindAllStringSubmatch(own, -1) {
+		flags = append(flags, "--reporter="+name[1])
+		conditional = conditional || strings.ContainsAny(list, "?&")
+	}
+	return flags, !conditional && !strings.Contains(list, "outputFile") && !strings.ContainsAny(own, "({")
 }

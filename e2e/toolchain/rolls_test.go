@@ -124,6 +124,15 @@ func (p project) expectRoll(command, want string) {
 	}
 }
 
+func TestRollsAreNotMeasuredAsTheProjectsCode(t *testing.T) {
+	t.Parallel()
+	p := unpack(t, "python", testenv.Python)
+	for _, command := range []string{"python3 -m pytest --cov tests/test_sum.py", "python3 -m coverage run -m pytest tests/test_sum.py"} {
+		p.expect(p.run(command), sumTests)
+		p.sh("python3 -m coverage report >report.txt; grep -q calc/sum.py report.txt; test -z \"$(grep rolls/ report.txt)\"")
+	}
+}
+
 func TestARunnerThatForgesItsSummaryAndExitsIsRed(t *testing.T) {
 	for command, set := range map[string]testenv.Toolset{"pytest -s py/test_exits.py": testenv.Python, "npx jest -i jest/exits": testenv.Node} {
 		t.Run(command, func(t *testing.T) {

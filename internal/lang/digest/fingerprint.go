@@ -16,6 +16,7 @@ var unstable = []struct {
 	keep    string
 }{
 	{[]string{"/tmp/", "/folders/", `\Temp\`}, lazy.Compile(`(?:/private)?(?:/var)?(?:/tmp/|/folders/|\\Temp\\)[^\s'":,)]*`), "TMP"},
+	{[]string{"/rolls/"}, lazy.Compile(`\S*/node_modules/rolls/`), ""},
 	{[]string{":"}, lazy.Compile(`(?:\d{4}[-/]\d\d[-/]\d\d[T ])\d\d:\d\d:\d\d(?:[.,]\d+)?|\d\d:\d\d:\d\d[.,]\d+`), ""},
 	{[]string{":", "("}, lazy.Compile(`(\.[A-Za-z]\w{0,5}|Makefile|<anonymous>)(?::\d+(?::\d+)?|\(\d+,\d+\))`), "$1"},
 	{[]string{"line ", "Line ", "oroutine ", "pid", "PID", "seed", "=="}, lazy.Compile(`\b([Ll]ine|[Gg]oroutine|pid|PID|seed)[ =:]+\d+|==\d+==`), "$1"},

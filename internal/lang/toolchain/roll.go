@@ -46,7 +46,8 @@ type Rolls struct {
 
 // Instrument is Prepare for a command that is about to run: it also has the runners write rolls, and puts what they need into scratch.
 func (p *Project) Instrument(command, scratch string) (Invocation, error) {
-	rolls := &rollRequests{folder: path.Join(scratch, "rolls"), asked: map[*call]bool{}}
+	// scratch may lie below the project. Linters, transpilers and coverage tools pass over a folder of this name.
+	rolls := &rollRequests{folder: path.Join(scratch, "node_modules", "rolls"), asked: map[*call]bool{}}
 	run := p.prepare(command, scratch, rolls)
 	if len(rolls.asked) == 0 {
 		return run, nil

@@ -14,17 +14,16 @@ import (
 	"github.com/tillgreen/tillgreen/internal/sys/proc"
 )
 
-// extendsPythonPath matches the uses of PYTHONPATH that work the same whether or not it is set:
-// to replace it in a shell, to extend it, or to export it.
-var extendsPythonPath = lazy.Compile(`\$\{PYTHONPATH:\+|\$\{PYTHONPATH:?-\}|[:=]"?\$[{(]?PYTHONPATH\b[})]?(?:[^-:=]|:[^-=]|$)|\bPYTHONPATH ?[:+]?=|export PYTHONPATH\s*\n`)
+// neutralPythonPath matches the uses of PYTHONPATH that work the same whether or not it is set.
+// "src:$PYTHONPATH" is not one: if it is unset, that adds the current folder.
+var neutralPythonPath = lazy.Compile(`\$\{PYTHONPATH:\+:?\$\{?PYTHONPATH\b|(?m:^|[^{])\bPYTHONPATH ?:?=|(?m:export PYTHONPATH$)`)
 
 // pytestRoll puts a plugin on the import path. pytest finds it by its entry point, so if a script drops the path, nothing breaks, as it would with -p.
 func pytestRoll(p *Project, l *line, c *call, folder string) string {
 	if hasFlag(c.args, "--collect-only --co") || strings.ContainsRune(folder, filepath.ListSeparator) {
 		return ""
 	}
-	// pip and its kin would list the plugin among the project's packages.
-	if slices.ContainsFunc(l.leaves(), func(other *call) bool { return strings.HasPrefix(other.name(), "pip") }) {
+	if slices.ContainsFunc(l.leaves(), seesPlugin) || proc.Getenv(p.folder.env, "COVERAGE_PROCESS_START") != "" {
 		return ""
 	}
 	inherited := proc.Getenv(p.folder.env, "PYTHONPATH")
@@ -32,11 +31,17 @@ func pytestRoll(p *Project, l *line, c *call, folder string) string {
 		return "PYTHONPATH=" + inherited + string(filepath.ListSeparator) + folder
 	}
 	// A default, as in `PYTHONPATH ?= src` or a .env file, would give way to ours.
-	defaults := extendsPythonPath.ReplaceAllString(p.setUpTexts(l), "") + p.folder.readAll(c.dir, ".env", ".env.*") + p.folder.readAll(".", ".env", ".env.*")
+	defaults := neutralPythonPath.ReplaceAllString(p.setUpTexts(l), "") + p.folder.readAll(c.dir, ".env", ".env.*") + p.folder.readAll(".", ".env", ".env.*")
 	if strings.Contains(defaults, "PYTHONPATH") {
 		return ""
 	}
 	return "PYTHONPATH=" + folder
+}
+
+// seesPlugin reports whether the call would take the plugin for part of the project: pip lists it, and `coverage run` measures its entry point.
+func seesPlugin(c *call) bool {
+	measures := func(word string) bool { return strings.HasPrefix(path.Base(word), "coverage") || word == "slipcover" }
+	return strings.HasPrefix(c.name(), "pip") || slices.ContainsFunc(c.words.Texts(), measures)
 }
 
 // jestRoll adds a reporter if flags choose them all. Otherwise that flag would replace those in the settings, so Jest's own report is used.

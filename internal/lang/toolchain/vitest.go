@@ -80,6 +80,8 @@ func vitestKeptReporters(settings string) ([]string, bool) {
 	if list == "" {
 		return nil, !strings.Contains(settings, "reporters") || !fileReporters.MatchString(settings) && !strings.Contains(settings, "outputFile")
 	}
+	// A flag can name a reporter of the project's own, but cannot construct it or give it options.
+	own := terminalReporter.ReplaceAllString(fileReporter.ReplaceAllString(list, ""), "")
 	var flags []string
 	for _, reporter := range fileReporter.FindAllStringSubmatch(list, -1) {
 		flags = append(flags, "--reporter="+reporter[1])
@@ -88,12 +90,9 @@ func vitestKeptReporters(settings string) ([]string, bool) {
 			list = strings.Replace(list, file[0], "", 1)
 		}
 	}
-	conditional := len(flags) > 0 && strings.ContainsAny(list, "?&")
-	// What is left are the project's own reporters. A flag can name one, but cannot construct it or give it options.
-	own := terminalReporter.ReplaceAllString(fileReporter.ReplaceAllString(list, ""), "")
 	for _, name := range quotedReporter.FindAllStringSubmatch(own, -1) {
 		flags = append(flags, "--reporter="+name[1])
-		conditional = conditional || strings.ContainsAny(list, "?&")
 	}
+	conditional := len(flags) > 0 && strings.ContainsAny(list, "?&")
 	return flags, !conditional && !strings.Contains(list, "outputFile") && !strings.ContainsAny(own, "({")
 }

@@ -127,7 +127,7 @@ func (p project) expectRoll(command, want string) {
 func TestRollsAreNotMeasuredAsTheProjectsCode(t *testing.T) {
 	t.Parallel()
 	p := unpack(t, "python", testenv.Python)
-	for _, command := range []string{"python3 -m pytest --cov tests/test_sum.py", "python3 -m coverage run -m pytest tests/test_sum.py"} {
+	for _, command := range []string{"python3 -m pytest tests/test_sum.py --cov", "python3 -m coverage run -m pytest tests/test_sum.py"} {
 		p.expect(p.run(command), sumTests)
 		p.sh("python3 -m coverage report >report.txt; grep -q calc/sum.py report.txt; test -z \"$(grep rolls/ report.txt)\"")
 	}

@@ -35,7 +35,9 @@ func TestRollsAndText(t *testing.T) {
 		"printed results do not count": {plain + "TAP version 13\nnot ok 1 - ghost\n1..1\n", []string{passes}, 1, 0, "pass {1 0 0} t.py::a=pass"},
 		"a forged pass":                {plain, []string{fails}, 1, 0, "fail {0 1 0} t.py::a=fail !t.py::a: from the roll"},
 		"the text's message stays": {
-			pytestLog("1 failed", "t.py::a FAILED", "=== short test summary info ===", "FAILED t.py::a - from the text"), []string{fails}, 1, 1,
+			pytestLog("1 failed", "t.py::a FAILED", "=== short test summary info ===", "FAILED t.py::a - from the text"),
+			[]string{fails},
+			1, 1,
 			"fail {0 1 0} t.py::a=fail !t.py::a: from the text",
 		},
 		"a run without a roll stays":        {plain + pytestLog("1 passed", "u.py::b PASSED"), []string{passes}, 2, 0, "pass {2 0 0} t.py::a=pass u.py::b=pass"},
@@ -49,7 +51,8 @@ func TestRollsAndText(t *testing.T) {
 		},
 		"a file keeps the text's path": {
 			"PASS web src/a.test.js\n  ✓ adds\nTests:       1 passed, 1 total\n",
-			[]string{rollOf(`{"project":"web","suite":"/p/web/src/a.test.js","name":" adds","status":"pass"}`)}, 1, 0, "pass {1 0 0} web src/a.test.jsadds=pass",
+			[]string{rollOf(`{"project":"web","suite":"/p/web/src/a.test.js","name":" adds","status":"pass"}`)},
+			1, 0, "pass {1 0 0} web src/a.test.jsadds=pass",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -85,20 +85,20 @@ func vitestRoll(p *Project, c *call, args []string, to rollTarget) ([]string, bo
 
 // mochaRoll uses --require, which adds to the modules that the settings load.
 func mochaRoll(p *Project, c *call, args []string, to rollTarget) ([]string, bool) {
-	return append(args, "--require", path.Join(to.folder, "mocha.cjs")), p.node.mochaTakesRoll(c) && !c.hasFlag("--")
+	return append(args, "--require", path.Join(to.folder, "mocha.cjs")), p.node.mochaTakesRoll(c, to.folder) && !c.hasFlag("--")
 }
 
-// mochaRollEnv uses a variable that versions before 10.5 pass over.
+// mochaRollEnv uses a variable that older versions pass over.
 func mochaRollEnv(p *Project, l *line, c *call, folder string) string {
-	if !p.node.mochaTakesRoll(c) || strings.ContainsAny(folder, ` '"`) || strings.Contains(p.setUpTexts(l), "MOCHA_OPTIONS") {
+	if !p.node.mochaTakesRoll(c, folder) || strings.ContainsAny(folder, ` '"`) || strings.Contains(p.setUpTexts(l), "MOCHA_OPTIONS") {
 		return ""
 	}
 	return "MOCHA_OPTIONS=" + strings.TrimSpace(proc.Getenv(p.folder.env, "MOCHA_OPTIONS")+" --require "+path.Join(folder, "mocha.cjs"))
 }
 
-// mochaTakesRoll is false for the TAP reporter, in which tests have other names.
-func (p nodeProject) mochaTakesRoll(c *call) bool {
-	return !printsTAP.MatchString(flagValue(c.args, "-R --reporter") + " " + p.mochaSettings(c))
+// mochaTakesRoll is false for the TAP reporter, in which tests have other names, and for a path with a comma, which Mocha reads as a list.
+func (p nodeProject) mochaTakesRoll(c *call, folder string) bool {
+	return !strings.Contains(folder, ",") && !printsTAP.MatchString(flagValue(c.args, "-R --reporter")+" "+p.mochaSettings(c))
 }
 
 var reporterInOptions = lazy.Compile(`NODE_OPTIONS.*--test-reporter`)

@@ -99,18 +99,23 @@ func (r *Runner) run(ctx context.Context, job Job) (model.CheckResult, error) {
 	if r.Point != nil {
 		command = r.Point(command)
 	}
-	call := r.Project.Prepare(command, scratch)
+	call, err := r.Project.Instrument(command, scratch)
+	if err != nil {
+		return model.CheckResult{}, err
+	}
+	rolls := r.watchReports(call.Rolls.Globs)
 	reports := r.watchReports(slices.Concat(job.Check.Report, call.Reports))
 
 	stages := filepath.Join(scratch, "stages")
 	staged := strings.Join(shell.Chain(call.Command), " && printf . >>"+shell.Quote(stages)+" && ")
-	log, end, err := r.logged(ctx, job, staged, call.Env)
+	log, end, err := r.logged(ctx, job, staged, call)
 	if err != nil {
 		return model.CheckResult{}, err
 	}
 	written := reports.written()
-	result, err := r.read(log, written, digest.Options{
+	result, err := r.read(log, written, rolls.written(), digest.Options{
 		Root: r.Dir, Dir: r.Project.FolderOf(command), Project: os.DirFS(r.Dir), ExitCode: end.Code, WarningsFail: job.Check.Warnings == "fail", RunsTests: call.RunsTests,
+		RollsExpected: call.Rolls.Expected,
 	})
 	if err != nil {
 		return model.CheckResult{}, fmt.Errorf("read the output of the check %s: %w", job.Check.Name, err)
@@ -193,9 +198,9 @@ func fail(result *model.CheckResult, why string) {
 	result.Failures = append(result.Failures, failure)
 }
 
-func (r *Runner) read(log string, reports []string, options digest.Options) (model.CheckResult, error) {
+func (r *Runner) read(log string, reports, rolls []string, options digest.Options) (model.CheckResult, error) {
 	var opened []io.Reader
-	for _, name := range append([]string{log}, reports...) {
+	for _, name := range slices.Concat([]string{log}, reports, rolls) {
 		file, err := os.Open(name)
 		if err != nil {
 			return model.CheckResult{}, err
@@ -204,8 +209,11 @@ func (r *Runner) read(log string, reports []string, options digest.Options) (mod
 		opened = append(opened, file)
 	}
 	// The log is masked already. A report must be before it is read, since a message may be cut in the middle of a secret.
-	for _, report := range opened[1:] {
+	for _, report := range opened[1 : 1+len(reports)] {
 		options.Reports = append(options.Reports, r.Keys.Reader(report))
+	}
+	for _, roll := range opened[1+len(reports):] {
+		options.Rolls = append(options.Rolls, r.Keys.Reader(roll))
 	}
 	result, err := digest.Read(opened[0], options)
 	// Colours or escapes may have hidden one until now.

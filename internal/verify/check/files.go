@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/config"
+	"github.com/tillgreen/tillgreen/internal/lang/toolchain"
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/sys/shell"
 )
@@ -28,7 +29,7 @@ func (r *Runner) Fix(ctx context.Context, job Job, failed model.CheckResult, cha
 		files = []string{cmp.Or(job.Check.FilesFrom, ".")}
 	}
 	for batch := range slices.Chunk(files, maxFiles) {
-		_, _, err := r.logged(ctx, job, withFiles(job.Check.Fix, from(job.Check.FilesFrom, batch)), nil)
+		_, _, err := r.logged(ctx, job, withFiles(job.Check.Fix, from(job.Check.FilesFrom, batch)), toolchain.Invocation{})
 		if err != nil || !strings.Contains(job.Check.Fix, filesMark) {
 			return err
 		}

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/tillgreen/tillgreen/internal/config"
+	"github.com/tillgreen/tillgreen/internal/lang/digest"
+	"github.com/tillgreen/tillgreen/internal/lang/toolchain"
 	"github.com/tillgreen/tillgreen/internal/sys/lazy"
 	"github.com/tillgreen/tillgreen/internal/sys/proc"
 )
@@ -29,7 +31,7 @@ type ending struct {
 }
 
 // logged runs a command with its output streaming to a new log, and returns the log's path.
-func (r *Runner) logged(ctx context.Context, job Job, command string, env []string) (string, ending, error) {
+func (r *Runner) logged(ctx context.Context, job Job, command string, call toolchain.Invocation) (string, ending, error) {
 	for _, limit := range r.Limits {
 		bounded, cancel := limit(ctx)
 		defer cancel()
@@ -46,9 +48,13 @@ func (r *Runner) logged(ctx context.Context, job Job, command string, env []stri
 	defer stop(nil)
 	known := r.Keys.Count()
 	out := r.Keys.Writer(&limited{out: file, left: MaxLogBytes, stop: stop})
+	split, err := digest.SplitGoFrames(out, call.Rolls.GoFrames)
+	if err != nil {
+		return file.Name(), ending{}, errors.Join(err, file.Close())
+	}
 	timeout := cmp.Or(job.Check.Timeout, config.DefaultCheckTimeout)
 	exit, err := r.Proc.Run(ctx, proc.Command{
-		Argv: proc.Shell(command), Dir: r.Dir, Env: slices.Concat(r.Env, env), Stdout: out, Stderr: out, Timeout: time.Duration(timeout),
+		Argv: proc.Shell(command), Dir: r.Dir, Env: slices.Concat(r.Env, call.Env), Stdout: split, Stderr: split, Timeout: time.Duration(timeout),
 	})
 	end := ending{Exit: exit}
 	if errors.Is(err, errFlood) {
@@ -57,7 +63,7 @@ func (r *Runner) logged(ctx context.Context, job Job, command string, env []stri
 	} else if exit.TimedOut {
 		end.stopped = fmt.Sprintf("it timed out after %s and was stopped; look for a hang or an endless loop", timeout)
 	}
-	if err := errors.Join(err, out.Close(), file.Close()); err != nil {
+	if err := errors.Join(err, split.Close(), out.Close(), file.Close()); err != nil {
 		return file.Name(), end, err
 	}
 	// The command may have fetched a .env file, and printed from it. So may a check that runs beside it.

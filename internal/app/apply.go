@@ -95,7 +95,8 @@ func proveApplied(ctx context.Context, home *Setup, run history.Run, r *Records)
 		return err
 	}
 	var theirs []model.Probe
-	if trial.tolerated, theirs = loop.Excuse(run, trial.known); len(theirs) > 0 {
+	trial.tolerated, theirs = loop.Excuse(run, trial.known)
+	if len(theirs) > 0 {
 		trial.run.Goal.Tolerant = true
 		r.observer.Note("your own edits make these fail, with or without the run's: " + words.Line(words.List(theirs, 5), 300))
 	}

@@ -210,7 +210,7 @@ func (a *Attempt) inLoop(ctx context.Context, place *workplace, agents loop.Buil
 	// From its first entry on, a --worktree run's copy is its own.
 	plan.Events = func(event events.Event) {
 		if recorded, ok := event.(events.Recorded); ok && (recorded.Entry.Start != nil || recorded.Entry.End != nil || recorded.Entry.Resume != nil && place.copy != nil) {
-			err = cmp.Or(err, place.reserve(ctx))
+			err = errors.Join(err, place.reserve(ctx))
 		}
 		place.send(event)
 	}

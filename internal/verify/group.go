@@ -55,7 +55,8 @@ func fold(findings []model.Finding) model.Finding {
 	first := findings[0]
 	why := fmt.Sprintf("%d more of that kind in %s, such as this one: %s", len(findings), words.List(slices.Compact(files), 3), first.Why)
 	lines := first.Lines
-	if names = slices.DeleteFunc(names, func(name string) bool { return name == "" }); len(names) > 1 {
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
+	if len(names) > 1 {
 		lines += "\nthe others: " + words.List(names[1:], 20)
 	}
 	return first.Code.Found(first.Path, fmt.Sprint(len(findings), " more"), why).At(first.Line, lines)

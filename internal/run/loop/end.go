@@ -157,7 +157,8 @@ func leftInCopy(s *session, changed []string) []string {
 			places = append(places, product.Path)
 		}
 	}
-	if places = slices.Compact(slices.Sorted(slices.Values(places))); len(places) > 0 {
+	places = slices.Compact(slices.Sorted(slices.Values(places)))
+	if len(places) > 0 {
 		notes = append(notes, "the agent changed these in its copy, and they do not land, being ignored: "+words.List(places, 5))
 	}
 	if outputs := slices.Compact(slices.Sorted(slices.Values(s.run().Outputs()))); len(outputs) > 0 && len(changed) > 0 {

@@ -31,7 +31,9 @@ func bothAdded(base, first, second string) (joined string, ok bool) {
 	b := slices.Collect(strings.Lines(second))
 	// Both may have begun the same section of a changelog.
 	head, tail := commonEnds(a, b)
-	if own, other := a[head:len(a)-tail], b[head:len(b)-tail]; isBullets(own) && isBullets(other) {
+	own := a[head : len(a)-tail]
+	other := b[head : len(b)-tail]
+	if isBullets(own) && isBullets(other) {
 		return base + strings.Join(slices.Concat(a[:len(a)-tail], b[head:]), ""), true
 	}
 	listed := isItems(a) && isItems(b) || isBlock(a) && isBlock(b)

@@ -107,7 +107,8 @@ func (es testEdits) reviseData(edit testEdit, isData bool) source.Revision {
 		has[word]++
 	}
 	for _, word := range wordsOf(string(edit.Before)) {
-		if has[word]--; has[word] < 0 {
+		has[word]--
+		if has[word] < 0 {
 			return source.Revision{Path: edit.Path, Weaker: fmt.Sprintf("it has lost %.60q", word)}
 		}
 	}

@@ -61,6 +61,8 @@ type Failure struct {
 	Actual   string      `json:"actual"`
 	// Fingerprint survives moved lines, timings and addresses, but not another message.
 	Fingerprint string `json:"fingerprint"`
+	// Unparsed is set when no format was recognised. Message is then a few lines of the log, and the check's Excerpt tells more.
+	Unparsed bool `json:"unparsed,omitempty"`
 	// Carried is set on the last known failure of something that has not run since.
 	Carried bool `json:"carried,omitempty"`
 }
@@ -103,6 +105,8 @@ type CheckResult struct {
 	// Why explains a status that the exit code does not: "exit 0, but no test ran".
 	Why     string   `json:"why,omitempty"`
 	Outside *Outside `json:"outside,omitempty"`
+	// Excerpt is the part of the log that best explains the exit, if the failures may not. It is for reading only: no comparison looks at it.
+	Excerpt string `json:"excerpt,omitempty"`
 	// Unlisted counts the failures beyond the limit of Failures.
 	Unlisted int `json:"unlisted_failures,omitempty"`
 	// Tests are the leaf tests that the output named, whatever their result.
@@ -139,8 +143,9 @@ func (c CheckResult) Has(kind FailureKind) bool {
 	return slices.ContainsFunc(c.Failures, func(f Failure) bool { return f.Kind == kind })
 }
 
-// Mask passes the tests' names and the failures' texts through a function that hides secrets.
-func (c CheckResult) Mask(scrub func(string) string) {
+// Mask passes the tests' names, the failures' texts and the excerpt through a function that hides secrets.
+func (c *CheckResult) Mask(scrub func(string) string) {
+	c.Excerpt = scrub(c.Excerpt)
 	for i := range c.Tests {
 		c.Tests[i].Name = scrub(c.Tests[i].Name)
 	}

@@ -69,6 +69,7 @@ func matchDiagnostic(line string) []string {
 	if hasAnyPrefix(line, "[ERROR] ", "[WARNING] ") {
 		return matchIf(strings.Contains(line, ":["), mavenDiagnostic, line)
 	}
+	line = withoutLevel(line)
 	m := matchIf(hasFileAndLine(line), colonDiagnostic, line)
 	if m == nil || !isSourceFile(m[1]) || hasAnyPrefix(m[1], "at ", "In file included ", "from ") {
 		return nil
@@ -78,6 +79,15 @@ func matchDiagnostic(line string) []string {
 		return nil
 	}
 	return m
+}
+
+// withoutLevel drops the label that sbt and others put before each line of a compiler.
+func withoutLevel(line string) string {
+	if !hasAnyPrefix(line, "[error] ", "[warn] ", "[warning] ", "[WARN] ", "[ERROR] ") {
+		return line
+	}
+	_, rest, _ := strings.Cut(line, " ")
+	return rest
 }
 
 // hasFileAndLine is a quick test for ".ext:1" at the line's first colon but a scheme's or a drive's.
@@ -101,7 +111,7 @@ func severityOf(line, message string) string {
 		return "error"
 	case hasAnyPrefix(message, "error:", "error ", "error[", "fatal error:", "Error:") || hasAnyPrefix(line, "[ERROR]", "e: ") || strings.Contains(message, "[Error"):
 		return "error"
-	case hasAnyPrefix(message, "warning:", "warning ", "warning[", "Warning:") || hasAnyPrefix(line, "[WARNING]", "w: ") ||
+	case hasAnyPrefix(message, "warning:", "warning ", "warning[", "Warning:") || hasAnyPrefix(line, "[WARN", "[warn", "w: ") ||
 		strings.Contains(message, "[Warning") || strings.Contains(message, "Warning: "):
 		return "warning"
 	case hasAnyPrefix(message, "note:", "information:", "help:", "  required ", "  in "):
@@ -123,7 +133,7 @@ func (d *diagnostics) start(line, file, lineNumber string, hasColumn bool, messa
 	switch {
 	case severity == "warning":
 		d.grade = warning
-	case severity == "error" || extension == ".go" && hasColumn:
+	case severity == "error" || extension == ".go" && hasColumn && withoutLevel(line) == line:
 		d.grade = firm
 	case hasColumn || lintRule.MatchString(message):
 		d.grade = likely
@@ -137,7 +147,7 @@ func (d *diagnostics) start(line, file, lineNumber string, hasColumn bool, messa
 			kind = model.BuildFailure
 		}
 	case ".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".m", ".java", ".kt", ".scala", ".rs", ".swift", ".cs", ".zig":
-		if severity == "error" {
+		if severity == "error" || strings.HasPrefix(line, "[error] ") {
 			kind = model.BuildFailure
 		}
 	}
@@ -147,7 +157,7 @@ func (d *diagnostics) start(line, file, lineNumber string, hasColumn bool, messa
 // detail takes the lines below a diagnostic. It keeps explanations, and drops quoted source.
 func (d *diagnostics) detail(line string) bool {
 	d.quoted++
-	line = strings.TrimPrefix(line, "[ERROR] ")
+	line = withoutLevel(line)
 	text := unindent(line)
 	isCaret := strings.Trim(text, "^~") == ""
 	switch {

@@ -4,6 +4,7 @@
 // A log is read once, line by line, in bounded memory. Lines are cleaned (lines.go), sorted by
 // prefix into streams (streams.go) and offered to each format (formats.go). What the formats
 // record (findings.go) is merged with any rolls (rollmerge.go) and reports (reports.go) and judged (verdict.go).
+// If that leaves doubt about the cause (doubt.go), the best (ranking.go) of the lines that were kept (excerpt.go) go with it.
 package digest
 
 import (

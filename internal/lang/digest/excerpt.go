@@ -8,86 +8,174 @@ import (
 )
 
 const (
-	excerptTail    = 25
-	excerptAlarms  = 40
-	excerptContext = 3 // lines kept after an alarming one
-	excerptLine    = 400
+	// shortLog is the size up to which a log is quoted whole.
+	shortLog    = 6000
+	excerptLine = 400
+
+	// The last keptTail lines are kept, and of the earlier ones at most keptEarly, from around alarming lines.
+	keptTail   = 2048
+	keptEarly  = 4096
+	keptBefore = 8
+	keptAfter  = 24
+	maxShapes  = 4096
+
+	summaryTail    = 25
+	summaryAlarms  = 40
+	summaryContext = 3
 )
 
-// excerpt keeps the lines that best explain a log of no known format: the first alarming ones, and the last.
+// excerpt keeps, in bounded memory, the lines of a log that may explain a failure. Blank lines do not count.
 type excerpt struct {
-	count   int
-	tail    [excerptTail]string
-	alarms  []numberedLine
-	context int
-	// seen holds alarming lines without their digits, so that a chatty loop cannot fill the excerpt.
-	seen map[string]bool
+	count, size int
+	early       []keptLine
+	tail        []keptLine // a ring
+	// keepUntil is the number of the first line that is too far below the last alarming one.
+	keepUntil int
+	// seen holds the shapes of alarming lines, so that a chatty loop cannot fill the excerpt.
+	seen map[uint64]bool
 }
 
-type numberedLine struct {
-	number int
+type keptLine struct {
 	text   string
+	number int
+	// claimed is set if a format took the line.
+	claimed bool
+	// firstAlarm is set on an alarming line that is the first of its shape.
+	firstAlarm bool
+	nearAlarm  bool
 }
 
 func (e *excerpt) add(next logLine, claimed bool) {
-	if unindent(next.text) == "" {
+	text := withoutTimestamp(next.text)
+	if unindent(text) == "" {
 		return
 	}
-	line := shorten(next.text, excerptLine)
-	e.tail[e.count%excerptTail] = line
+	e.size += len(text) + 1
+	if e.size > shortLog {
+		text = shorten(text, excerptLine)
+	}
+	line := keptLine{text: text, number: e.count, claimed: claimed}
+	if next.alarming && e.isNew(text) {
+		line.firstAlarm = true
+		e.keepUntil = e.count + 1 + keptAfter
+		for n := max(e.count-keptBefore, 0); n < e.count; n++ {
+			e.tail[n%keptTail].nearAlarm = true
+		}
+	}
+	line.nearAlarm = e.count < e.keepUntil
+	e.push(line)
+}
+
+func (e *excerpt) push(line keptLine) {
 	e.count++
-	if claimed || len(e.alarms) >= excerptAlarms {
+	if len(e.tail) < keptTail {
+		e.tail = append(e.tail, line)
 		return
 	}
-	if next.alarming && e.isNew(line) {
-		e.context = excerptContext + 1
+	oldest := &e.tail[line.number%keptTail]
+	if oldest.nearAlarm {
+		// The first alarms and the last tell more than those between.
+		if len(e.early) == keptEarly {
+			e.early = slices.Delete(e.early, keptEarly/4, keptEarly/2)
+		}
+		e.early = append(e.early, *oldest)
 	}
-	if e.context > 0 {
-		e.context--
-		e.alarms = append(e.alarms, numberedLine{e.count - 1, line})
-	}
+	*oldest = line
 }
 
 func (e *excerpt) isNew(line string) bool {
-	var buffer [excerptLine]byte
-	shape := buffer[:0]
-	for i := range len(line) {
-		if line[i] < '0' || line[i] > '9' {
-			shape = append(shape, line[i])
-		}
-	}
-	if e.seen[string(shape)] {
+	shape := shapeOf(line)
+	if e.seen[shape] {
 		return false
 	}
-	if e.seen == nil {
-		e.seen = map[string]bool{}
+	if e.seen == nil || len(e.seen) == maxShapes {
+		e.seen = map[uint64]bool{}
 	}
-	e.seen[string(shape)] = true
+	e.seen[shape] = true
 	return true
 }
 
-func (e *excerpt) String() string {
-	tailStart := max(e.count-excerptTail, 0)
-	kept := slices.DeleteFunc(slices.Clone(e.alarms), func(l numberedLine) bool { return l.number >= tailStart })
-	for n := tailStart; n < e.count; n++ {
-		kept = append(kept, numberedLine{n, e.tail[n%excerptTail]})
-	}
-	var lines []string
-	next := 0
-	for _, l := range kept {
-		if l.number > next {
-			lines = append(lines, leftOut(l.number-next))
+// shapeOf is a hash (FNV-1a) of a text without its digits.
+func shapeOf(text string) uint64 {
+	hash := uint64(14695981039346656037)
+	for i := range len(text) {
+		if text[i] < '0' || text[i] > '9' {
+			hash = (hash ^ uint64(text[i])) * 1099511628211
 		}
-		lines = append(lines, l.text)
-		next = l.number + 1
 	}
-	return strings.Join(lines, "\n")
+	return hash
+}
+
+// lines returns all that was kept, in the log's order.
+func (e *excerpt) lines() []keptLine {
+	oldest := e.count % max(len(e.tail), 1)
+	return slices.Concat(e.early, e.tail[oldest:], e.tail[:oldest])
+}
+
+// hasAlarms reports whether a line that no format took is alarming.
+func (e *excerpt) hasAlarms() bool {
+	return slices.ContainsFunc(e.lines(), func(l keptLine) bool { return l.firstAlarm && !l.claimed })
+}
+
+// String gives the first alarming lines and the last lines. They are the message of a failure of no known format, and so make its fingerprint.
+// That is why they are chosen by count: by size or by score, a longer timing would change the choice.
+func (e *excerpt) String() string {
+	var chosen []keptLine
+	context := 0
+	for _, line := range e.lines() {
+		if line.number < e.count-summaryTail {
+			if line.claimed || len(chosen) >= summaryAlarms {
+				continue
+			}
+			if line.firstAlarm {
+				context = summaryContext + 1
+			}
+			if context == 0 {
+				continue
+			}
+			context--
+		}
+		line.text = shorten(line.text, excerptLine)
+		chosen = append(chosen, line)
+	}
+	return quoteLines(chosen, e.count)
+}
+
+// quoteLines joins some of a log's lines, and marks the gaps.
+func quoteLines(lines []keptLine, count int) string {
+	var out []string
+	next := 0
+	for _, line := range lines {
+		if line.number > next {
+			out = append(out, leftOut(line.number-next))
+		}
+		out = append(out, line.text)
+		next = line.number + 1
+	}
+	if count > next {
+		out = append(out, leftOut(count-next))
+	}
+	return strings.Join(out, "\n")
+}
+
+var gapMark = lazy.Compile(`^\[… (\d+) lines? left out\]$`)
+
+// splitQuoted is the reverse of quoteLines.
+func splitQuoted(text string) (lines []keptLine, count int) {
+	for line := range strings.SplitSeq(text, "\n") {
+		if m := matchIf(strings.HasPrefix(line, "[… "), gapMark, line); m != nil {
+			count += number(m[1])
+			continue
+		}
+		lines = append(lines, keptLine{text: line, number: count})
+		count++
+	}
+	return lines, count
 }
 
 var warningsBlamed = lazy.Compile(`(?i)too many warnings|max(imum number of)?.warnings|-Werror|\d+ (problems?|issues?|warnings?)\b.*\s*\z`)
 
 // blamesWarnings reports whether the log ends as that of a tool which fails on warnings.
 func (e *excerpt) blamesWarnings() bool {
-	text := e.String()
-	return warningsBlamed.MatchString(text) || len(e.alarms) == 0
+	return warningsBlamed.MatchString(e.String()) || !e.hasAlarms()
 }

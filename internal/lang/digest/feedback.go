@@ -44,7 +44,7 @@ func Feedback(checks model.Checks, l Limit) string {
 	return out.String() + omission(left, shortened, l.WholeList)
 }
 
-// WriteAll writes every listed failure in full.
+// WriteAll writes every listed failure and every excerpt in full.
 func WriteAll(w io.Writer, checks model.Checks) error {
 	out := bufio.NewWriter(w)
 	for _, c := range checks {
@@ -54,6 +54,9 @@ func WriteAll(w io.Writer, checks model.Checks) error {
 		}
 		for _, f := range c.Failures {
 			fmt.Fprintf(out, "\n%s\n%s", strings.TrimSpace(where(f)+" "+f.Name), indented(f.Message))
+		}
+		if c.Excerpt != "" {
+			fmt.Fprint(out, excerptTitle, indented(c.Excerpt))
 		}
 		fmt.Fprintln(out, omission(c.Unlisted, false, ""))
 	}

@@ -49,7 +49,11 @@ type scope struct {
 	held int
 }
 
-func newScope(o Options) *scope { return &scope{Options: o, paths: newPaths(o.Root, o.Project)} }
+func newScope(o Options) *scope {
+	s := &scope{Options: o, paths: newPaths(o)}
+	s.printed.dir = s.paths.workDir
+	return s
+}
 
 type finding struct {
 	*model.Failure

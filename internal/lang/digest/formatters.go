@@ -2,6 +2,7 @@ package digest
 
 import (
 	"cmp"
+	"path"
 	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/model"
@@ -74,7 +75,7 @@ func (f *formatters) line(line string) bool {
 func (f *formatters) barePath(line string) {
 	isGo := strings.HasSuffix(line, ".go")
 	isPath := (isGo || f.scope.ExitCode != 0 && strings.Contains(line[max(len(line)-8, 0):], ".") && isSourceFile(line)) &&
-		line[0] != ' ' && !strings.ContainsAny(line, ":\t") && (!strings.Contains(line, " ") || f.scope.paths.exists(line))
+		line[0] != ' ' && !strings.ContainsAny(line, ":\t") && (!strings.Contains(line, " ") || f.scope.paths.exists(path.Join(f.dir, line)))
 	switch {
 	case !isPath:
 		f.before = cmp.Or(line, f.before)

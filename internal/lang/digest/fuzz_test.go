@@ -21,7 +21,7 @@ func checkPromises(t *testing.T, got model.CheckResult) {
 	if len(feedback) > 8000 {
 		t.Fatalf("%d bytes of feedback", len(feedback))
 	}
-	texts := []string{feedback}
+	texts := []string{feedback, got.Excerpt}
 	for _, f := range got.Failures {
 		texts = append(texts, f.Suite, f.Name, f.File, f.Message, f.Expected, f.Actual, digest.Headline(f))
 		if f.Message == "" || f.Fingerprint != digest.Fingerprint(f) {

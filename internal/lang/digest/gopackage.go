@@ -46,8 +46,8 @@ func newGoPackage(r *recorder) *goPackage {
 
 // line reports whether the line is certainly part of go test's output.
 func (p *goPackage) line(line string) bool {
-	if strings.HasPrefix(line, "=== ") && len(line) > len("=== PAUSE ") {
-		p.announce(strings.TrimSpace(line[4:9]), strings.TrimSpace(line[9:]))
+	if event, name, ok := goAnnouncement(line); ok {
+		p.announce(event, name)
 		return true
 	}
 	if name, status, ok := goResult(line); ok && (!p.verbose || p.open[name] != nil) {
@@ -71,6 +71,24 @@ func (p *goPackage) line(line string) bool {
 	}
 	p.keep(line)
 	return line == "" || line[0] == ' ' || strings.HasPrefix(p.current.name, "Example")
+}
+
+// goAnnouncement reads a line such as "=== RUN   TestName", which says whose output follows. A test may print "===" too.
+func goAnnouncement(line string) (event, name string, ok bool) {
+	rest, ok := strings.CutPrefix(line, "=== ")
+	if !ok {
+		return "", "", false
+	}
+	event, rest, _ = strings.Cut(rest, " ")
+	name = strings.TrimSpace(rest)
+	switch event {
+	case "RUN", "PAUSE", "CONT", "NAME":
+		return event, name, name != ""
+	case "ATTR", "ARTIFACTS":
+		name, _, _ = strings.Cut(name, " ")
+		return event, name, true
+	}
+	return "", "", false
 }
 
 func (p *goPackage) announce(event, name string) {
@@ -225,7 +243,7 @@ func (p *goPackage) end(importPath, verdict, line string) sign {
 	}
 	dir := ""
 	if len(p.own) > 0 {
-		dir = p.scope.paths.goPackageDir(importPath)
+		dir = cmp.Or(p.scope.paths.goPackageDir(importPath), p.dir)
 	}
 	for _, f := range p.own {
 		f.Suite = importPath

@@ -38,7 +38,7 @@ func (t *javaTrace) frame(f *findings, class, base, line string) place {
 	if dot := strings.LastIndexByte(class, '.'); dot >= 0 {
 		file = strings.ReplaceAll(class[:dot], ".", "/") + "/" + base
 	}
-	if found := f.scope.paths.byTail(file); found != "" {
+	if found := f.scope.paths.byTail(file, f.dir, "."); found != "" {
 		return place{found, number(line)}
 	}
 	// Without the project's files, a class is taken to be the project's if its package starts as the test's does.

@@ -16,7 +16,9 @@ const (
 
 // paths turns the paths of a log into project-relative ones.
 type paths struct {
-	root    string
+	root string
+	// workDir is the folder in which the command ran, or nothing for the root.
+	workDir string
 	project fs.FS
 	// The index is built on first need: most logs never call for it.
 	byBase    map[string][]string
@@ -24,9 +26,13 @@ type paths struct {
 	cache     map[[2]string]string
 }
 
-func newPaths(root string, project fs.FS) *paths {
-	root = strings.TrimSuffix(strings.ReplaceAll(root, `\`, "/"), "/")
-	return &paths{root: root, project: project, cache: map[[2]string]string{}}
+func newPaths(o Options) *paths {
+	p := &paths{project: o.Project, cache: map[[2]string]string{}}
+	p.root = strings.TrimSuffix(strings.ReplaceAll(o.Root, `\`, "/"), "/")
+	if dir := path.Clean(strings.ReplaceAll(o.Dir, `\`, "/")); dir != "." {
+		p.workDir = dir
+	}
+	return p
 }
 
 // resolve returns the project-relative form of a path that was printed in dir. A path outside the project stays absolute.
@@ -70,8 +76,15 @@ func (p *paths) lookUp(dir, file string) string {
 	for strings.HasPrefix(file, "../") {
 		file = file[len("../"):]
 	}
-	if found := p.byTail(file); found != "" {
+	if found := p.byTail(file, dir, p.workDir); found != "" {
 		return found
+	}
+	// Some tools print paths from the root of their workspace, wherever they run.
+	for above := p.workDir; above != path.Dir(above); {
+		above = path.Dir(above)
+		if found := path.Join(above, file); p.exists(found) {
+			return found
+		}
 	}
 	return joined
 }
@@ -90,18 +103,28 @@ func (p *paths) exists(file string) bool {
 	return err == nil
 }
 
-// byTail returns the one file whose path ends this way, or nothing.
-func (p *paths) byTail(tail string) string {
-	found := ""
-	for _, file := range p.named(path.Base(tail)) {
-		if file == tail || strings.HasSuffix(file, "/"+tail) {
+// byTail returns the file whose path ends this way, from the first of the folders that has any. If that has several, it returns nothing.
+func (p *paths) byTail(tail string, folders ...string) string {
+	for _, folder := range folders {
+		found := ""
+		for _, file := range p.named(path.Base(tail)) {
+			if !isWithin(folder, file) || file != tail && !strings.HasSuffix(file, "/"+tail) {
+				continue
+			}
 			if found != "" {
 				return ""
 			}
 			found = file
 		}
+		if found != "" {
+			return found
+		}
 	}
-	return found
+	return ""
+}
+
+func isWithin(folder, file string) bool {
+	return folder == "" || folder == "." || strings.HasPrefix(file, folder+"/")
 }
 
 // named lists the project's files and folders with this base name.
@@ -136,13 +159,30 @@ func isGenerated(folder string) bool {
 
 var moduleLine = lazy.Compile(`(?m)^module\s+"?([^\s"]+)`)
 
+// nearness is highest for the innermost folder that holds the command's, then for one below it.
+func (p *paths) nearness(folder string) int {
+	switch {
+	case folder == "." || isWithin(folder, p.workDir+"/"):
+		return 1 + len(folder)
+	case isWithin(p.workDir, folder):
+		return 1
+	}
+	return 0
+}
+
 // goPackageDir returns the folder of a Go package, or nothing if no module of the project holds it.
 func (p *paths) goPackageDir(importPath string) string {
 	if p.goModules == nil {
 		p.goModules = map[string]string{}
 		for _, file := range p.named("go.mod") {
 			text, _ := fs.ReadFile(p.project, file) // unreadable is the same as absent
-			if m := moduleLine.FindSubmatch(text); m != nil && p.goModules[string(m[1])] == "" {
+			m := moduleLine.FindSubmatch(text)
+			if m == nil {
+				continue
+			}
+			// Of two modules with one name, the command ran the one at its folder.
+			known := p.goModules[string(m[1])]
+			if known == "" || p.nearness(path.Dir(file)) > p.nearness(known) {
 				p.goModules[string(m[1])] = path.Dir(file)
 			}
 		}

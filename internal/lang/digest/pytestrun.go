@@ -190,7 +190,7 @@ func (r *pytestRun) record(rec *recorder, anyFailed bool) {
 	}
 	// A test may fail and then have an error at teardown.
 	for _, t := range r.tests {
-		for t.failed() && r.nameTraces(t.id) {
+		for t.failed() && r.nameTraces(rec, t.id) {
 			continue
 		}
 	}
@@ -205,7 +205,7 @@ func (r *pytestRun) recordTest(rec *recorder, t pytestTest, failedSubtests int) 
 	if isTestID(t.id) && status != "" {
 		rec.test(model.TestID{Name: t.id}, status)
 	}
-	if t.failed() && !r.nameTraces(t.id) && rec.scope.unlisted == 0 && (failedSubtests == 0 || r.failedItself(t.id)) {
+	if t.failed() && !r.nameTraces(rec, t.id) && rec.scope.unlisted == 0 && (failedSubtests == 0 || r.failedItself(t.id)) {
 		rec.fail(r.untraced(rec, t.id, r.briefs[t.id]))
 	}
 }
@@ -247,7 +247,7 @@ func (r *pytestRun) countOnce(totals model.Counts) model.Counts {
 }
 
 // nameTraces gives the test's id to the next traceback with its title, and reports whether there was one.
-func (r *pytestRun) nameTraces(id string) bool {
+func (r *pytestRun) nameTraces(rec *recorder, id string) bool {
 	title := traceTitle(id)
 	waiting := r.traces[title]
 	if len(waiting) == 0 {
@@ -255,7 +255,7 @@ func (r *pytestRun) nameTraces(id string) bool {
 	}
 	if f := waiting[0]; isTestID(id) {
 		f.Name = id
-		f.File = cmp.Or(f.File, nodeFile(id))
+		f.File = cmp.Or(f.File, rec.file(nodeFile(id)))
 	}
 	r.traces[title] = waiting[1:]
 	if len(waiting) == 1 {

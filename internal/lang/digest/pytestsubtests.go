@@ -105,7 +105,7 @@ func (r *pytestRun) recordSubtests(rec *recorder, id string, traced map[string][
 			failure = rec.fail(r.untraced(rec, id, subtest.brief))
 		}
 		if failure.File == "" && isTestID(id) {
-			failure.File = nodeFile(id)
+			failure.File = rec.file(nodeFile(id))
 		}
 		failure.TestID = subtestID(parent, subtest.label)
 		failure.Parent = id

@@ -15,12 +15,16 @@ var messageSizes = []int{maxMessage, 2000, 1000, 500, 250}
 
 const namedRepeats = 10
 
+const excerptTitle = "\nFrom the log:\n"
+
 // section is one check's part of the feedback.
 type section struct {
 	heading  string
 	failures int
 	groups   []group
 	room     int
+	// excerpt follows the failures, below its title.
+	excerpt, excerptTitle string
 }
 
 // group holds failures with the same message.
@@ -32,10 +36,17 @@ func newSection(c model.CheckResult) section {
 		return s
 	}
 	s.failures = c.FailureCount()
+	s.excerpt = c.Excerpt
+	s.excerptTitle = excerptTitle
 	byMessage := map[string]int{}
 	fileOrder := map[string]int{}
 	for i := range c.Failures {
 		f := &c.Failures[i]
+		if f.Unparsed && c.Excerpt != "" {
+			s.failures--
+			s.excerptTitle = "\n" + strings.TrimPrefix(where(*f)+"\n", "\n")
+			continue
+		}
 		at, ok := byMessage[gist(f.Message)]
 		if !ok {
 			at = len(s.groups)
@@ -77,7 +88,7 @@ func share(sections []section, room int) {
 	for i := range sections {
 		s := &sections[i]
 		body := s.render(maxMessage, room)
-		s.room = len(body.text)
+		s.room = len(body.text) + s.excerptSize()
 		if !body.complete {
 			s.room = room
 		}
@@ -96,13 +107,27 @@ type body struct {
 	complete, shortened bool
 }
 
+func (s section) excerptSize() int {
+	if s.excerpt == "" {
+		return 0
+	}
+	return len(s.excerptTitle) + len(indented(s.excerpt))
+}
+
+// fit fills the section's room. The failures and the excerpt can each count on half of it.
 func (s section) fit() body {
 	var b body
 	for _, size := range messageSizes {
-		b = s.render(size, s.room)
+		b = s.render(size, s.room-min(s.excerptSize(), s.room/2))
 		if b.complete {
 			break
 		}
+	}
+	if s.excerpt == "" {
+		return b
+	}
+	if excerpt := shrink(s.excerpt, s.room-len(b.text)-len(s.excerptTitle)); excerpt != "" {
+		b.text += s.excerptTitle + indented(excerpt)
 	}
 	return b
 }

@@ -2,6 +2,7 @@ package digest
 
 import (
 	"cmp"
+	"path"
 	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/model"
@@ -51,6 +52,8 @@ type jsError struct {
 var (
 	jsFrame     = lazy.Compile(`^(?:at|❯) (?:async )?(?:.*? \((.+):(\d+):\d+\)|(.+):(\d+):\d+)(?: \{)?$`)
 	jsCodeFrame = lazy.Compile(`^(?:> *)?\d* *\|`)
+	// Jest takes what follows a path's last bracket for a whole path, and makes it relative: "app/(shop)../../../cart.js".
+	jestDetour  = lazy.Compile(`\)(?:\.\./)+`)
 	jsCrashSite = lazy.Compile(`^(?:\w*Error: |File: )?((?:file://)?/.+\.[cm]?[jt]sx?)(?::(\d+)(?::\d+)?$|: .*\((\d+):\d+\)$)`)
 )
 
@@ -74,8 +77,11 @@ func (e *jsError) line(f *findings, line string) {
 
 func (e *jsError) frame(f *findings, file, line string, mayHaveFunction bool) {
 	// Vitest puts a function's name before the path with only a space between.
-	if function, rest, ok := strings.Cut(file, " "); ok && mayHaveFunction && !strings.Contains(function, "/") && !f.scope.paths.exists(file) {
+	if function, rest, ok := strings.Cut(file, " "); ok && mayHaveFunction && !strings.Contains(function, "/") && !f.scope.paths.exists(path.Join(f.dir, file)) {
 		file = rest
+	}
+	if strings.Contains(file, ")../") {
+		file = jestDetour.ReplaceAllString(file, ")/")
 	}
 	if at, ok := f.frame(file, line); ok {
 		e.at = cmp.Or(e.at, at)

@@ -1,6 +1,7 @@
 package digest
 
 import (
+	"path"
 	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/sys/lazy"
@@ -17,8 +18,9 @@ type stream struct {
 	current format
 }
 
+// newStream starts the stream of a program that ran in dir, as seen from the command's folder.
 func newStream(shared *scope, dir string) *stream {
-	s := &stream{found: &findings{scope: shared, dir: dir}}
+	s := &stream{found: &findings{scope: shared, dir: path.Join(shared.paths.workDir, dir)}}
 	s.printed = &printedXML{recorder: &recorder{findings: s.found}, offer: s.line}
 	s.formats = newFormats(s.found, s.printed)
 	return s
@@ -65,7 +67,9 @@ var (
 )
 
 func (s *streams) line(line string) bool {
-	line = withoutTimestamp(line)
+	if text := withoutTimestamp(line); text != line {
+		line = strings.TrimPrefix(text, "##[error]")
+	}
 	claimed := s.route(line)
 	if s.scope.ExitCode == 0 && s.main.found.running == 0 {
 		s.scope.replays.see(line)
@@ -153,7 +157,7 @@ func withoutTimestamp(line string) string {
 		return line
 	}
 	if stamp, rest, _ := strings.Cut(stamp, " "); strings.HasSuffix(strings.TrimSuffix(stamp, "]"), "Z") {
-		return strings.TrimPrefix(rest, "##[error]")
+		return rest
 	}
 	return line
 }

@@ -24,6 +24,7 @@ func (f *findings) judge(rest *excerpt) model.CheckResult {
 	f.tests = nil
 
 	result.Failures, result.Why = f.explain(result, whole, rest)
+	best := f.bestGrade(whole)
 	f.failures = nil // with very many, two copies would weigh
 	if f.scope.replays.any(f.scope.Project) && (len(result.Failures) == 0 || result.Has(model.NoTests)) {
 		f.scope.replays.judge(&result)
@@ -45,13 +46,14 @@ func (f *findings) judge(rest *excerpt) model.CheckResult {
 		result.Outside = f.outside(result.Failures, rest)
 	}
 	result.Environment = result.Outside != nil
+	result.Excerpt = f.excerptFor(result, best, rest)
 	return result
 }
 
 // explain returns the failures of a check, and why it is red if its exit code does not say so.
 func (f *findings) explain(result model.CheckResult, whole sign, rest *excerpt) ([]model.Failure, string) {
 	red := result.ExitCode != 0
-	shown := whole.failed || whole.counts != nil && whole.counts.Failed > 0 || f.has(firm)
+	shown := whole.showsFailure() || f.has(firm)
 	why := func(reason string) string {
 		if red {
 			return ""
@@ -72,7 +74,7 @@ func (f *findings) explain(result model.CheckResult, whole sign, rest *excerpt) 
 	if red || shown {
 		return f.fallbackFailures(rest), failed
 	}
-	if f.scope.ExitUnknown && !whole.ranTests && !result.RanTests() && f.scope.warnings == 0 && (f.has(likely) || f.has(guess) || len(rest.alarms) > 0) {
+	if f.scope.ExitUnknown && !whole.ranTests && !result.RanTests() && f.scope.warnings == 0 && (f.has(likely) || f.has(guess) || rest.hasAlarms()) {
 		const guessed = "no exit code was given, and this looks like a failure"
 		if failures := f.graded(likely); len(failures) > 0 {
 			return failures, guessed
@@ -107,7 +109,7 @@ func (f *findings) fallbackFailures(rest *excerpt) []model.Failure {
 	if warnings := f.graded(warning); len(warnings) > 0 && rest.blamesWarnings() {
 		return warnings
 	}
-	failure := model.Failure{Kind: model.OtherFailure, Message: shorten(rest.String(), maxMessage)}
+	failure := model.Failure{Kind: model.OtherFailure, Message: shorten(rest.String(), maxMessage), Unparsed: true}
 	if failure.Message == "" {
 		failure.Message = fmt.Sprintf("exit code %d, with no output", f.scope.ExitCode)
 	}
@@ -119,6 +121,18 @@ func (f *findings) fallbackFailures(rest *excerpt) []model.Failure {
 
 func (f *findings) has(g grade) bool {
 	return slices.ContainsFunc(f.failures, func(x finding) bool { return x.grade == g })
+}
+
+// bestGrade is that of the surest finding. A tool's own total of failures confirms the likely ones.
+func (f *findings) bestGrade(whole sign) grade {
+	best := warning
+	for _, x := range f.failures {
+		best = min(best, x.grade)
+	}
+	if best == likely && whole.showsFailure() {
+		return firm
+	}
+	return best
 }
 
 // graded returns the findings of these grades. A diagnostic that two build targets repeat counts once.
@@ -174,6 +188,8 @@ func (f *findings) reconcile() {
 		}
 	}
 }
+
+func (s *sign) showsFailure() bool { return s.failed || s.counts != nil && s.counts.Failed > 0 }
 
 // whole adds up what the tools said about their runs.
 func (f *findings) whole() sign {

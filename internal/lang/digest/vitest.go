@@ -37,7 +37,7 @@ func (v *vitest) line(line string) bool {
 	if m := matchIf(hasAnyPrefix(text, "RUN ", "DEV "), vitestStart, line); m != nil {
 		v.begin()
 		v.ignores = nil
-		if root := v.file(m[1]); !isAbsolute(root) && v.dir == "" {
+		if root := v.file(m[1]); !isAbsolute(root) && v.dir == v.scope.paths.workDir {
 			v.root = root
 			v.dir = root
 		}
@@ -112,7 +112,7 @@ func (v *vitest) totals(text string) {
 	}
 	v.total(n["passed"], n["failed"], skipped)
 	if v.root != "" {
-		v.dir = ""
+		v.dir = v.scope.paths.workDir
 	}
 	*v = vitest{recorder: v.recorder, ignores: v.ignores}
 }

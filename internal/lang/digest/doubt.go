@@ -10,7 +10,7 @@ import (
 const (
 	// From firstSignalCode on, an exit code is that of a time-out, a shell or a signal, and not a tool's verdict.
 	firstSignalCode = 124
-	// closingLines of no known meaning may follow what a tool itself called a failure.
+	// closingLines of no known meaning may follow a tool's summary.
 	closingLines = 12
 	// echoLines may precede a linter's findings: the command, as make or npm print it.
 	echoLines = 3
@@ -18,14 +18,36 @@ const (
 	toldBytes = 3000
 )
 
+// confidence says how far the findings can be trusted to be the cause.
+type confidence uint8
+
+const (
+	guessed   confidence = iota // only hints and warnings
+	plausible                   // lines in the shape of a linter's
+	stated                      // a tool called them errors
+	confirmed                   // and summed up its run
+)
+
+func (f *findings) confidence(whole sign) confidence {
+	switch {
+	case (f.has(firm) || f.has(likely)) && (whole.showsFailure() || whole.counts != nil):
+		return confirmed
+	case f.has(firm):
+		return stated
+	case f.has(likely):
+		return plausible
+	}
+	return guessed
+}
+
 // excerptFor returns what the agent should see of the log beside the failures. That is nothing if they surely explain the exit.
-func (f *findings) excerptFor(result model.CheckResult, best grade, rest *excerpt) string {
+func (f *findings) excerptFor(result model.CheckResult, sure confidence, rest *excerpt) string {
 	// That no test ran, or that a cache stood in for the run, needs no more words.
 	if result.ExitCode == 0 && (result.Has(model.NoTests) || result.Outside != nil) {
 		return ""
 	}
 	lines := rest.lines()
-	if selfExplaining(result) && !leavesDoubt(lines, best, result) {
+	if selfExplaining(result) && !leavesDoubt(lines, sure, result) {
 		return ""
 	}
 	told := toldBy(result.Failures)
@@ -51,10 +73,10 @@ func selfExplaining(result model.CheckResult) bool {
 	})
 }
 
-// leavesDoubt reports whether the lines that no format took may hold another cause. The weaker the best finding, the less it takes.
-func leavesDoubt(lines []keptLine, best grade, result model.CheckResult) bool {
+// leavesDoubt reports whether the lines that no format took may hold another cause. The lower the confidence, the less it takes.
+func leavesDoubt(lines []keptLine, sure confidence, result model.CheckResult) bool {
 	// What precedes the report of failed tests is their logging, however alarming.
-	testsFailed := best == firm && result.Has(model.TestFailure)
+	testsFailed := sure >= stated && result.Has(model.TestFailure)
 	known := wordsKnownFrom(result.Failures)
 	first := slices.IndexFunc(lines, func(l keptLine) bool { return l.claimed })
 	last := len(lines) - 1
@@ -72,7 +94,7 @@ func leavesDoubt(lines []keptLine, best grade, result model.CheckResult) bool {
 		text := shorten(line.text, excerptLine)
 		news := known.news(text)
 		// Beside a tool's own verdict, a single word is the name of the tool.
-		if news == 0 || news == 1 && best == firm {
+		if news == 0 || news == 1 && sure >= stated {
 			continue
 		}
 		switch tone := toneOf(text); {
@@ -87,10 +109,11 @@ func leavesDoubt(lines []keptLine, best grade, result model.CheckResult) bool {
 			after++
 		}
 	}
-	switch best {
-	case firm:
+	switch {
+	// A build runs many programs, and a compiler's error may only follow from what another did.
+	case sure == confirmed || sure == stated && !result.Has(model.BuildFailure):
 		return after > closingLines
-	case likely:
+	case sure >= plausible:
 		return before > echoLines || between+after > 0
 	default:
 		return before+between+after > 0

@@ -16,7 +16,7 @@ const (
 	keptTail   = 2048
 	keptEarly  = 4096
 	keptBefore = 8
-	keptAfter  = 24
+	keptAfter  = 48
 	maxShapes  = 4096
 
 	summaryTail    = 25

@@ -100,6 +100,14 @@ func TestChatterTakesNoRoom(t *testing.T) {
 	}
 }
 
+func TestAnErrorKeepsItsStackAmidAShellsTrace(t *testing.T) {
+	stack := varied("    at #.run (src/#.js:3:1)", 15)
+	got := feedbackOf(t, "TypeError: no cart\n"+stack+varied("+ report_# 'the suite # failed'", 400), 1)
+	if !holds(got, "TypeError: no cart\n"+stack) {
+		t.Errorf("got\n%s", got)
+	}
+}
+
 func TestAFailureThatLooksLikeChatterIsKept(t *testing.T) {
 	for _, line := range []string{
 		"Download failed for the index", "Error running cc -Wall -O2 -c a.c -o a.o", "ld: error: no use for -a -b -c -d", "FAIL: expected the state PASSED",

@@ -12,6 +12,7 @@ const (
 	// excerptBytes leaves room for a heading within the default limit of the feedback.
 	excerptBytes = defaultFeedbackBytes - 600
 
+	verdictWeight   = 1.4
 	alarmWeight     = 1.0
 	mentionWeight   = 0.6
 	complaintWeight = 0.5
@@ -30,6 +31,8 @@ const (
 	fadeDown = 0.92
 	fadeUp   = 0.8
 	fadeEnd  = 0.96
+	// A stack trace belongs to the error above it, and fades more slowly.
+	fadeFrame = 0.98
 
 	// routineCount lines that start alike are a program's routine, and so are the copies of a line after the first freshCopies.
 	routineCount = 12
@@ -95,7 +98,7 @@ func ranked(lines []keptLine) []keptLine {
 	spread(all)
 	least := leastScore
 	// With no clear verdict near the end, the cause may be in any line.
-	if !slices.ContainsFunc(all[max(len(all)-verdictLines, 0):], func(r rated) bool { return r.tone == alarm }) {
+	if !slices.ContainsFunc(all[max(len(all)-verdictLines, 0):], func(r rated) bool { return r.tone >= alarm }) {
 		least = leastBlindScore
 	}
 	slices.SortFunc(all, func(a, b rated) int { return cmp.Or(cmp.Compare(b.score, a.score), b.number-a.number) })
@@ -116,11 +119,17 @@ func rate(lines []keptLine) []rated {
 		starts[startOf(line.text)]++
 		shapes[shapeOf(line.text)]++
 	}
+	traced := isTraced(lines)
 	all := make([]rated, len(lines))
 	seen := map[uint64]int{}
 	for i, line := range lines {
 		r := rated{keptLine: line, tone: toneOf(shorten(line.text, excerptLine)), share: 1}
+		if traced && strings.HasPrefix(line.text, "+") {
+			r.tone = chatter
+		}
 		switch r.tone {
+		case verdict:
+			r.weight = verdictWeight
 		case alarm:
 			r.weight = alarmWeight
 		case mention:
@@ -131,9 +140,9 @@ func rate(lines []keptLine) []rated {
 			r.weight = cautionWeight
 		case chatter:
 			r.share = chatterShare
-		case epilogue, neutral:
+		case epilogue, neutral, frame:
 		}
-		if r.tone != alarm && starts[startOf(line.text)] >= routineCount {
+		if r.tone < alarm && r.tone != frame && starts[startOf(line.text)] >= routineCount {
 			r.share *= routineShare
 			r.weight *= routineShare
 		}
@@ -146,6 +155,22 @@ func rate(lines []keptLine) []rated {
 		all[i] = r
 	}
 	return all
+}
+
+// isTraced reports whether lines that start with a plus are the commands of a shell under "set -x". In a diff, others would start with a minus.
+func isTraced(lines []keptLine) bool {
+	var added, removed int
+	for _, line := range lines {
+		switch {
+		case strings.HasPrefix(line.text, "+"):
+			added++
+		case hasAnyPrefix(line.text, "@@ ", "--- a/"):
+			return false
+		case strings.HasPrefix(line.text, "-") && !strings.HasPrefix(line.text, "--"):
+			removed++
+		}
+	}
+	return added >= routineCount*(removed+1)
 }
 
 // startOf is the shape of a line's first word.
@@ -176,7 +201,11 @@ func spread(all []rated) {
 		if i > 0 && all[i-1].number < line.number-1 {
 			fromAbove = 0
 		}
-		fromAbove = max(fromAbove*fadeDown, line.weight)
+		fade := fadeDown
+		if line.tone == frame {
+			fade = fadeFrame
+		}
+		fromAbove = max(fromAbove*fade, line.weight)
 		line.score = max(line.score, fromAbove) * line.share
 	}
 	for i := max(len(all)-lastLines, 0); i < len(all); i++ {

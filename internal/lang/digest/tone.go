@@ -13,10 +13,12 @@ const (
 	chatter   tone = iota // a test passed, a command ran, a download went on
 	epilogue              // something failed, with no word of what or why
 	neutral               // none of the others
+	frame                 // a step of a stack trace
 	caution               // a warning
 	complaint             // something is not as it should be
 	mention               // an error or a failure is named in passing, as in a test's title
 	alarm                 // an error or a failure, in so many words
+	verdict               // a test failed, or a program crashed
 )
 
 var (
@@ -25,8 +27,10 @@ var (
 		`^(?:found |✖ )?\d+ (?:errors?|problems?|issues?|warnings?)\b|there (?:are|were) (?:test failures|failing tests)`)
 	// announcement is an alarming word where tools put a verdict: in capitals, as a label, at the start, or as a verb.
 	announcement = lazy.Compile(`\b(?:ERROR|FAIL|FATAL|PANIC)|[a-z](?:Error|Exception)\b|[✗✖✘❌]|` +
-		`(?i:(?:^|[:\]] )\W*(?:error|fail|fatal|panic|exception|assert|not ok)|(?:errors?|failures?|exception)(?:[:\]\[!]| \w*\d)|fail(?:ed|ing)\b|panicked)`)
-	advice = lazy.Compile(`(?i)^(?:for more information|some errors have detailed|\d+ fixable|use "|to see the full|re-?run |run with |see |please refer|info visit)`)
+		`(?i:(?:^|[:\]] )\W*(?:error|fail(?:ure)?s?\b[^ ]|fail$|fatal|panic|exception|assert|not ok)|(?:errors?|failures?|exception)(?:[:\]\[!]| \w*\d)|fail(?:ed|ing)\b|panicked)`)
+	finalWord  = lazy.Compile(`\bFAIL(?:ED)?\b|[✗✖✘❌]|^not ok|Sanitizer|panic(?::|ked)|(?i:fatal error|uncaught|unhandled exception)`)
+	stackFrame = lazy.Compile(`^(?:at [^ ]+ ?\(|(?:at|from|#) \S+:\d|#\d+ +\S|File ".*", line \d|\S+:\d+:? ?in )`)
+	advice     = lazy.Compile(`(?i)^(?:for more information|some errors have detailed|\d+ fixable|use "|to see the full|re-?run |run with |see |please refer|info visit)`)
 )
 
 func toneOf(line string) tone {
@@ -40,13 +44,17 @@ func toneOf(line string) tone {
 		return epilogue
 	case isWarning(labels, lower):
 		return caution
+	case stackFrame.MatchString(text):
+		return frame
+	case isAlarming(line) && finalWord.MatchString(line):
+		return verdict
 	case isAlarming(line) && announcement.MatchString(line):
 		return alarm
 	case isAlarming(line):
 		return mention
-	case hasFileAndLine(text) && !hasAnyPrefix(text, "at ", "from ") || hasAnyPrefix(text, "@@ ", "--- ", "+++ ", "Traceback ") || complains(lower):
+	case hasFileAndLine(text) || hasAnyPrefix(text, "@@ ", "--- ", "+++ ", "Traceback ") || complains(lower):
 		return complaint
-	case strings.HasPrefix(text, "Download"):
+	case hasAnyPrefix(text, "Download", "Compiling ", "Checking ") || containsAny(text, ": Entering directory", ": Leaving directory"):
 		return chatter
 	}
 	return neutral
@@ -76,7 +84,7 @@ func isChatter(line string) bool {
 	text := strings.TrimRight(withoutLabels(line), " .")
 	first, _, _ := strings.Cut(text, " ")
 	switch {
-	case hasAnyPrefix(unindent(line), "[+] ", "[PASS", "[       OK ]", "[ RUN      ]") || strings.Contains(text, "XFAIL"):
+	case hasAnyPrefix(unindent(line), "[+] ", "[PASS", "[ SKIPPED ", "[  SKIPPED ", "[       OK ]", "[ RUN      ]") || strings.Contains(text, "XFAIL"):
 		return true
 	case hasAnyPrefix(text, "ok ", "OK ", "PASS", "SKIP", "✓", "✔", "√", "--- PASS", "--- SKIP", "=== RUN", "=== PAUSE", "=== CONT"):
 		return !strings.Contains(text, "FAIL")
@@ -116,7 +124,7 @@ func withoutLabels(line string) string {
 		isTime := startsWithDigit(word) && strings.Trim(word, "0123456789:.,/-") == "" && strings.ContainsAny(word, ":/-")
 		isTask := strings.HasSuffix(word, ":") && strings.Count(word, ":") > 1 && !strings.Contains(word, ".")
 		isService := strings.HasPrefix(unindent(line[end:]), "| ")
-		if word[0] != '[' && word != "|" && !isTime && !isTask && !isService {
+		if word[0] != '[' && word != "|" && word != "=" && !isTime && !isTask && !isService {
 			break
 		}
 		line = line[end:]

@@ -24,7 +24,7 @@ func (f *findings) judge(rest *excerpt) model.CheckResult {
 	f.tests = nil
 
 	result.Failures, result.Why = f.explain(result, whole, rest)
-	best := f.bestGrade(whole)
+	sure := f.confidence(whole)
 	f.failures = nil // with very many, two copies would weigh
 	if f.scope.replays.any(f.scope.Project) && (len(result.Failures) == 0 || result.Has(model.NoTests)) {
 		f.scope.replays.judge(&result)
@@ -46,7 +46,7 @@ func (f *findings) judge(rest *excerpt) model.CheckResult {
 		result.Outside = f.outside(result.Failures, rest)
 	}
 	result.Environment = result.Outside != nil
-	result.Excerpt = f.excerptFor(result, best, rest)
+	result.Excerpt = f.excerptFor(result, sure, rest)
 	return result
 }
 
@@ -75,11 +75,11 @@ func (f *findings) explain(result model.CheckResult, whole sign, rest *excerpt) 
 		return f.fallbackFailures(rest), failed
 	}
 	if f.scope.ExitUnknown && !whole.ranTests && !result.RanTests() && f.scope.warnings == 0 && (f.has(likely) || f.has(guess) || rest.hasAlarms()) {
-		const guessed = "no exit code was given, and this looks like a failure"
+		const unsure = "no exit code was given, and this looks like a failure"
 		if failures := f.graded(likely); len(failures) > 0 {
-			return failures, guessed
+			return failures, unsure
 		}
-		return f.fallbackFailures(rest), guessed
+		return f.fallbackFailures(rest), unsure
 	}
 	if f.scope.WarningsFail {
 		if warnings := f.graded(warning); len(warnings) > 0 {
@@ -121,18 +121,6 @@ func (f *findings) fallbackFailures(rest *excerpt) []model.Failure {
 
 func (f *findings) has(g grade) bool {
 	return slices.ContainsFunc(f.failures, func(x finding) bool { return x.grade == g })
-}
-
-// bestGrade is that of the surest finding. A tool's own total of failures confirms the likely ones.
-func (f *findings) bestGrade(whole sign) grade {
-	best := warning
-	for _, x := range f.failures {
-		best = min(best, x.grade)
-	}
-	if best == likely && whole.showsFailure() {
-		return firm
-	}
-	return best
 }
 
 // graded returns the findings of these grades. A diagnostic that two build targets repeat counts once.

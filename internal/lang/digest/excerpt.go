@@ -88,8 +88,11 @@ func (e *excerpt) isNew(line string) bool {
 	if e.seen[shape] {
 		return false
 	}
-	if e.seen == nil || len(e.seen) == maxShapes {
+	if e.seen == nil {
 		e.seen = map[uint64]bool{}
+	}
+	if len(e.seen) == maxShapes {
+		clear(e.seen)
 	}
 	e.seen[shape] = true
 	return true

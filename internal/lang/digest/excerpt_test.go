@@ -30,7 +30,7 @@ func feedbackOf(t *testing.T, log string, exit int) string {
 func TestAHarmlessParsedLineNeverHidesTheCause(t *testing.T) {
 	const cause = "the bundle has grown past its allowance"
 	harmless := map[string]string{
-		"a hint":               "docs/intro.md:4: adress ==> address\n",
+		"a hint":               "docs/intro.md:4: colour ==> color\n",
 		"a hint with a column": "docs/intro.md:4:2: consider a shorter heading\n",
 		"a warning":            "a.c:2:7: warning: unused variable 'x'\n",
 		"many warnings":        varied("[warn] /home/dev/project/#.scala:3:7: method # is deprecated", 300),
@@ -126,7 +126,7 @@ func TestTheFirstAndTheLastOfEndlessErrorsAreKept(t *testing.T) {
 }
 
 func TestTheExcerptChangesNoComparison(t *testing.T) {
-	for _, end := range []string{"error: the totals differ\n", "a.md:4: adress ==> address\nsomething else is wrong\n"} {
+	for _, end := range []string{"error: the totals differ\n", "a.md:4: colour ==> color\nsomething else is wrong\n"} {
 		run := func(seconds, worker string) model.CheckResult {
 			log := varied("step # on worker "+worker, 500) + varied("step # took "+seconds, 30) + end
 			return read(t, log, digest.Options{ExitCode: 1})

@@ -1,6 +1,7 @@
 package digest
 
 import (
+	"path"
 	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/model"
@@ -138,5 +139,5 @@ func (f *findings) inProject(module string) bool {
 	top, _, _ := strings.Cut(module, "/")
 	name, _, _ := strings.Cut(top, ".")
 	paths := f.scope.paths
-	return paths.exists(name) || paths.exists("src/"+name) || len(paths.named(name+".py")) > 0 || len(paths.named(name+".rb")) > 0
+	return paths.exists(path.Join(paths.workDir, name)) || paths.exists(path.Join(paths.workDir, "src", name)) || len(paths.named(name+".py")) > 0 || len(paths.named(name+".rb")) > 0
 }

@@ -139,6 +139,7 @@ func (r *Runner) run(ctx context.Context, job Job) (model.CheckResult, error) {
 	case job.Related && len(result.Failures) == 1 && result.Has(model.NoTests):
 		result.Status = model.Pass
 		result.Failures = []model.Failure{}
+		result.Excerpt = ""
 		result.Why = "no test is related to the change"
 	case result.Status == model.Pass && len(job.Check.Report) > 0 && len(written) == 0 && job.Narrowed == "":
 		fail(&result, "exit 0, but it did not write its report "+strings.Join(job.Check.Report, ", "))
@@ -154,6 +155,7 @@ func concealed(result model.CheckResult) model.CheckResult {
 	result.Command = ""
 	result.Why = ""
 	result.Tests = nil
+	result.Excerpt = ""
 	for i, failure := range result.Failures {
 		result.Failures[i] = model.Failure{Kind: failure.Kind, Message: "a hidden check failed", Fingerprint: failure.Fingerprint}
 	}
@@ -191,6 +193,7 @@ func fail(result *model.CheckResult, why string) {
 	// digest's excerpt of a cut-off log is no second failure.
 	if len(result.Failures) == 1 && result.Failures[0].Kind == model.OtherFailure {
 		failure.Message += "; its last output:\n" + result.Failures[0].Message
+		failure.Unparsed = result.Failures[0].Unparsed
 		result.Failures = nil
 	}
 	result.Status = model.Fail

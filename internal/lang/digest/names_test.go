@@ -47,6 +47,13 @@ func TestNamesOfTests(t *testing.T) {
 			"Doc-tests inn|src/lib.rs - rate|pass", "api tests/api.rs|canary|fail", "inn src/lib.rs|tests::later|skip",
 			"inn src/lib.rs|tests::refuses|pass", "inn src/lib.rs|tests::week|fail",
 		},
+		"deno-test deno-test-parallel": {
+			"calc_test.ts|adds two|fail", "calc_test.ts|group > inner|pass", "calc_test.ts|group|pass", "calc_test.ts|later|skip", "calc_test.ts|named|pass",
+			"calc_test.ts|with steps > good|pass", "calc_test.ts|with steps > off|skip", "calc_test.ts|with steps > outer > bad|fail",
+		},
+		"nextest nextest-retries": {
+			"calc::outer|dies|fail", "calc::outer|works|pass", "calc|tests::adds|fail", "calc|tests::later|skip", "calc|tests::zero|pass",
+		},
 		"c-gtest c-ctest-verbose": {"|Room.Later|skip", "|Room.Night|pass", "|Room.Week|fail"},
 		"maven-surefire-xml": {
 			"com.inn.RoomTest|fine|pass", "com.inn.RoomTest|later|skip", "com.inn.RoomTest|week|fail", "com.inn.RoomTest|zero|fail",

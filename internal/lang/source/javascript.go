@@ -71,16 +71,19 @@ func respellScript(s *source, i int, form string, dropped []bool) string {
 var (
 	scriptTests     = setOf("it test specify xit xtest fit")
 	scriptGroups    = setOf("describe suite context xdescribe fdescribe xcontext")
-	scriptModifiers = setOf(`only skip todo each for concurrent sequential serial shuffle failing fails skipIf runIf describe`)
-	takesArguments  = setOf("each for skipIf runIf")
+	scriptModifiers = setOf(`only skip todo each for concurrent sequential serial shuffle failing fails skipIf runIf describe if todoIf failingIf ignore`)
+	takesArguments  = setOf("each for skipIf runIf if todoIf failingIf")
 )
 
 func startsTestCall(s *source, i int) bool {
-	return (scriptTests[s.at(i)] || scriptGroups[s.at(i)]) && s.at(i-1) != "." && s.at(i-1) != "function" && s.testArguments(i) >= 0
+	return s.denoTestArguments(i) >= 0 || (scriptTests[s.at(i)] || scriptGroups[s.at(i)]) && s.at(i-1) != "." && s.at(i-1) != "function" && s.testArguments(i) >= 0
 }
 
 // testArguments returns the parenthesis that holds a test's title and function, after any modifiers, or -1.
 func (s *source) testArguments(name int) int {
+	if open := s.denoTestArguments(name); open >= 0 {
+		return open
+	}
 	i := name + 1
 	for s.at(i) == "." && scriptModifiers[s.at(i+1)] {
 		i += 2
@@ -122,6 +125,9 @@ func classifyScript(s *source, p span) item {
 	arguments := s.elements(open)
 	if len(arguments) == 0 {
 		return item{}
+	}
+	if s.at(call) == "Deno" {
+		return s.denoTest(arguments)
 	}
 	found := item{kind: testItem, name: s.title(arguments[0]), bodies: s.callbackBody(arguments)}
 	if scriptGroups[s.at(call)] || s.at(call+2) == "describe" {

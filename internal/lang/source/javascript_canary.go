@@ -22,13 +22,13 @@ var (
 		`toBeInstanceOf`, `(Date)`,
 	)
 	assertCalls = callsOf(
-		`equal strictEqual deepEqual deepStrictEqual`, `(@, "")`,
+		`equal strictEqual deepEqual deepStrictEqual assertEquals assertStrictEquals`, `(@, "")`,
 		`notEqual notStrictEqual notDeepEqual notDeepStrictEqual`, `(0, 0, @)`,
 		`assert ok isTrue`, `(!@, @)`,
 		`match`, `(@, /-/)`,
 	)
 	chaiChain   = setOf("to be have deep")
-	scriptMutes = setOf("skip todo failing fails xit xtest xdescribe xcontext")
+	scriptMutes = setOf("skip ignore todo failing fails xit xtest xdescribe xcontext")
 )
 
 func scriptAsserts(s *source, i int) bool {

@@ -32,6 +32,9 @@ var noCacheFlags = map[string]string{
 
 // withoutCache returns the call's arguments with the flag that makes it run its tasks.
 func (p *Project) withoutCache(c *call) ([]string, bool) {
+	if args, changed := p.afresh(c); changed {
+		return args, true
+	}
 	flag := noCacheFlags[c.name()]
 	args := c.args
 	switch {

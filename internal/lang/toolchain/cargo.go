@@ -7,13 +7,12 @@ import (
 )
 
 var cargoTools = map[string]*tool{
-	"cargo test":    {kind: kindTest, language: rust, verbose: cargoVerbose, only: cargoOnly, unseen: unseenWith("--no-run --list")},
-	"cargo nextest": {kind: kindTest, language: rust, unseen: always},
-	"cargo build":   {kind: kindBuild, language: rust},
-	"cargo check":   {kind: kindTypes, language: rust},
-	"cargo clippy":  {kind: kindLint, language: rust, rewrites: with("--fix")},
-	"cargo audit":   {kind: kindGuard, language: rust},
-	"cargo deny":    {kind: kindGuard, language: rust},
+	"cargo test":   {kind: kindTest, language: rust, verbose: cargoVerbose, only: cargoOnly, unseen: unseenWith("--no-run --list")},
+	"cargo build":  {kind: kindBuild, language: rust},
+	"cargo check":  {kind: kindTypes, language: rust},
+	"cargo clippy": {kind: kindLint, language: rust, rewrites: with("--fix")},
+	"cargo audit":  {kind: kindGuard, language: rust},
+	"cargo deny":   {kind: kindGuard, language: rust},
 	"cargo fmt": {
 		kind: kindFormat, language: rust, rewrites: without("--check"),
 		fix: func(c *call) string { return c.keptFlags("--all", "-p --package --manifest-path") },
@@ -43,14 +42,13 @@ func discoverCargo(p *Project) ([]candidate, error) {
 	if origin != "" {
 		found = append(found, candidate{run: "cargo clippy" + scope + " --all-targets", origin: origin})
 	}
-	verb := "build"
 	if slices.ContainsFunc(p.folder.files(".", ".rs"), func(file string) bool {
 		source := p.folder.read(file)
 		return strings.Contains(source, "test]") || strings.Contains(source, "cfg(test)") || strings.Contains(source, "::test(") || strings.Contains(source, "/// ```")
 	}) {
-		verb = "test"
+		return append(found, p.rustTests(scope)...), nil
 	}
-	return append(found, candidate{run: "cargo " + verb + scope, origin: "Cargo.toml"}), nil
+	return append(found, candidate{run: "cargo build" + scope, origin: "Cargo.toml"}), nil
 }
 
 // cargoVerbose takes away --quiet, which prints dots for names, and goes on to the other test programs after a failure.

@@ -97,7 +97,7 @@ func TestDiscover(t *testing.T) {
 			want: "format = .venv/bin/ruff format --check .\nlint = .venv/bin/ruff check .\ntypes = .venv/bin/mypy\ntest = .venv/bin/python -m pytest",
 		},
 		"uv":     {files: files{"uv.lock": "", "pytest.ini": ""}, programs: "uv", want: "test = uv run --frozen python -m pytest"},
-		"poetry": {files: files{"poetry.lock": "", "mypy.ini": ""}, programs: "poetry", want: "types = poetry run mypy ."},
+		"poetry": {files: files{"poetry.lock": "[[package]]\nname = \"mypy\"", "mypy.ini": ""}, programs: "poetry", want: "types = poetry run mypy ."},
 
 		"cargo workspace": {
 			files: files{"Cargo.toml": "[workspace]\n[workspace.lints.clippy]\nall = 'deny'\n", "rustfmt.toml": "", "a/src/lib.rs": "#[cfg(test)]"},

@@ -24,6 +24,8 @@ const (
 var (
 	cacheFolders = setOf(`.pytest_cache .ruff_cache .mypy_cache .hypothesis .nyc_output htmlcov .gradle .phpunit.cache
 		.idea .vscode .history`)
+	// sessionFolders are tox's and nox's. Beside the environments, they hold only logs and what each run builds anew.
+	sessionFolders      = setOf(".tox .nox")
 	cachesInNodeModules = setOf(".cache .vite .vite-temp .vitest .tmp")
 	cacheFiles          = setOf(`.DS_Store Thumbs.db .coverage .eslintcache .stylelintcache .phpunit.result.cache
 		.rspec_status .php-cs-fixer.cache coverage.xml coverage.out cover.out coverage.txt coverage-final.json lcov.info clover.xml`)
@@ -47,9 +49,11 @@ func (p *Project) IgnoredKind(file string) Ignored {
 		case folder == "node_modules" || folder == "site-packages":
 			kind = Installed
 		case kind == Installed:
+		case sessionFolders.has(folder):
+			kind = Cache
 		case cacheFolders.has(folder) || parent == "coverage" && folder == "lcov-report":
 			return Cache
-		case (end == 0 || strings.Contains(folder, "env")) && folder != "" && p.folder.exists(dir[:end]+folder+"/pyvenv.cfg"):
+		case (end == 0 || strings.Contains(folder, "env") || sessionFolders.has(parent)) && folder != "" && p.folder.exists(dir[:end]+folder+"/pyvenv.cfg"):
 			kind = Installed
 		}
 		parent = folder
@@ -64,7 +68,7 @@ func (p *Project) IgnoredKind(file string) Ignored {
 		parent == "coverage" && !IsCode(name), dir == "coverage/":
 		return Cache
 	}
-	return Output
+	return kind
 }
 
 // cmakeBuild is where the discovered CMake checks build. The name keeps clear of the user's own build folder.
@@ -72,7 +76,7 @@ const cmakeBuild = ".tillgreen-build"
 
 // Ignores returns gitignore lines for well-known caches, dependency folders and build output.
 func (p *Project) Ignores() []string {
-	lines := strings.Fields(`__pycache__/ *.pyc .pytest_cache/ .ruff_cache/ .mypy_cache/ .hypothesis/ .tox/ .nox/ *.egg-info/
+	lines := strings.Fields(`__pycache__/ *.pyc .pytest_cache/ .ruff_cache/ .mypy_cache/ .hypothesis/ .tox/ .nox/ .task/ .pdm-python .pdm-build/ *.egg-info/
 		.coverage .coverage.* .venv/ node_modules .eslintcache .nyc_output/ *.tsbuildinfo .gradle/ .phpunit.cache/
 		.phpunit.result.cache .php-cs-fixer.cache .rspec_status .DS_Store *.swp /cover.out /coverage.out /*.coverprofile /coverage.xml /lcov.info /htmlcov/ /coverage/tmp/coverage-*.json /` + cmakeBuild + "/")
 	for _, dir := range append([]string{"."}, p.folder.list(".")...) {
@@ -126,6 +130,7 @@ func Caches(env []string) []string {
 		filepath.Join(goPath, "pkg"), filepath.Join(cargo, "registry"), filepath.Join(cargo, "git"),
 		filepath.Join(data, "pnpm", "store"), filepath.Join(home, ".m2"), filepath.Join(home, ".yarn", "berry"),
 		filepath.Join(home, ".bun", "install", "cache"), filepath.Join(home, ".ccache"),
+		filepath.Join(data, "hatch"), filepath.Join(data, "virtualenv"), filepath.Join(at("XDG_STATE_HOME", ".local/state"), "mise"),
 	}
 	for variable := range strings.FieldsSeq("GOCACHE GOMODCACHE CARGO_TARGET_DIR UV_CACHE_DIR PIP_CACHE_DIR YARN_CACHE_FOLDER CCACHE_DIR") {
 		folders = append(folders, proc.Getenv(env, variable))

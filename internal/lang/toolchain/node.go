@@ -15,7 +15,6 @@ var nodeTools = map[string]*tool{
 	"_mocha":             mocha,
 	"node":               {refine: nodeTestIfAsked},
 	"tsx":                {refine: nodeTestIfAsked},
-	"bun test":           otherNodeRunner,
 	"ava":                otherNodeRunner,
 	"tap":                otherNodeRunner,
 	"jasmine":            otherNodeRunner,

@@ -18,7 +18,15 @@ func restorerOf(name string) restorer {
 	case name == "package.json":
 		return restorePackage
 	case name == "pyproject.toml":
-		return restoreTOML(pyprojectKeys)
+		return restorePyproject
+	case name == "hatch.toml":
+		return restoreHatch
+	case name == "mise.toml" || name == ".mise.toml":
+		return restoreMise
+	case slices.Contains(denoNames, name):
+		return restoreDeno
+	case slices.Contains(taskfileNames, name):
+		return restoreTaskfile
 	case name == "Cargo.toml":
 		return restoreTOML(cargoKeys)
 	case name == "setup.cfg":

@@ -77,6 +77,7 @@ func (p *Project) prepare(command, scratch string, rolls *rollRequests) Invocati
 			run.note(p, c, scratch, reached[c])
 		}
 	}
+	run.Env = append(run.Env, p.stackVariables(l)...)
 	if rolls != nil {
 		rolls.finish(p, l, &run)
 	}
@@ -86,11 +87,17 @@ func (p *Project) prepare(command, scratch string, rolls *rollRequests) Invocati
 
 // amend changes the call's own arguments, or else appends some for the script that it runs.
 func (c *call) amend(command string, direct, inScript amendment) (patch, bool) {
-	if args, ok := direct(c); ok {
-		return c.withArgs(command, args)
+	words, forwards := c.forwarded(inScript)
+	args, amends := direct(c)
+	if !amends {
+		return c.appending(words), forwards
 	}
-	words, ok := c.forwarded(inScript)
-	return c.appending(words), ok
+	change, ok := c.withArgs(command, args)
+	// A task runner may need a flag of its own, and more for its task.
+	if forwards && c.script != nil {
+		change.text += c.appending(words).text
+	}
+	return change, ok
 }
 
 func (c *call) visitReceivers(visit func(*call)) {

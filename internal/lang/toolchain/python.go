@@ -24,16 +24,19 @@ var pythonTools = map[string]*tool{
 		kind: kindFormat, language: python, rewrites: without("--check --diff"),
 		fix: func(c *call) string { return c.keptFlags("--preview -S", "--config --line-length -l") + "{files}" },
 	},
-	"isort":     {kind: kindFormat, language: python, rewrites: without("--check --check-only -c --diff")},
-	"flake8":    {kind: kindLint, language: python},
-	"pylint":    {kind: kindLint, language: python},
-	"mypy":      {kind: kindTypes, language: python},
-	"pyright":   {kind: kindTypes, language: python},
-	"ty check":  {kind: kindTypes, language: python},
-	"bandit":    {kind: kindGuard, language: python},
-	"vulture":   {kind: kindGuard, language: python},
-	"pip-audit": {kind: kindGuard, language: python},
+	"isort":        {kind: kindFormat, language: python, rewrites: without("--check --check-only -c --diff")},
+	"flake8":       {kind: kindLint, language: python},
+	"pylint":       {kind: kindLint, language: python},
+	"mypy":         {kind: kindTypes, language: python},
+	"pyright":      pyright,
+	"basedpyright": pyright,
+	"ty check":     {kind: kindTypes, language: python, rewrites: with("--add-ignore --fix"), watches: with("-W")},
+	"bandit":       {kind: kindGuard, language: python},
+	"vulture":      {kind: kindGuard, language: python},
+	"pip-audit":    {kind: kindGuard, language: python},
 }
+
+var pyright = &tool{kind: kindTypes, language: python, rewrites: with("--createstub --writebaseline"), watches: with("-w")}
 
 func discoverPython(p *Project) ([]candidate, error) {
 	project, err := p.folder.toml("pyproject.toml")
@@ -53,9 +56,14 @@ func discoverPython(p *Project) ([]candidate, error) {
 	}
 	var found []candidate
 	add := func(origin, name, args string) {
-		if origin != "" {
-			found = append(found, candidate{run: strings.TrimSpace(p.python.pythonCommand(project, name) + " " + args), origin: origin})
+		if origin == "" {
+			return
 		}
+		c := candidate{run: strings.TrimSpace(p.python.pythonCommand(project, name) + " " + args), origin: origin}
+		if name != "pytest" && name != "unittest" && !p.python.has(name) {
+			c.leftOut = notInstalled(name) + ", and the project does not depend on it"
+		}
+		found = append(found, c)
 	}
 	ruff := configuredIn("ruff", "ruff.toml", ".ruff.toml")
 	// Many projects lint with ruff and do not format with it.
@@ -71,12 +79,24 @@ func discoverPython(p *Project) ([]candidate, error) {
 	}
 	add(configuredIn("mypy", "mypy.ini", ".mypy.ini"), "mypy", mypyTarget)
 
+	if origin := configuredIn("basedpyright"); origin != "" {
+		add(origin, "basedpyright", "")
+	} else {
+		add(configuredIn("pyright", "pyrightconfig.json"), "pyright", p.python.pyrightArgs(project))
+	}
+	add(configuredIn("ty", "ty.toml"), "ty", "check")
+
 	tests := p.python.pythonTests()
-	if origin := configuredIn("pytest", "pytest.ini", ".pytest.ini", "pytest.toml"); origin != "" {
+	script, args := p.python.djangoTests()
+	switch origin := configuredIn("pytest", "pytest.ini", ".pytest.ini", "pytest.toml"); {
+	case origin != "":
 		add(origin, "pytest", "")
-	} else if len(tests) > 0 && (p.python.hasPytest() || slices.ContainsFunc(tests, p.python.needsPytest)) {
+	case len(tests) == 0:
+	case script != "" && !p.python.setsUpDjangoForPytest():
+		found = append(found, candidate{run: p.python.djangoCheck(project, script, args), origin: script})
+	case p.python.hasPytest() || slices.ContainsFunc(tests, p.python.needsPytest):
 		add(tests[0], "pytest", "")
-	} else if len(tests) > 0 {
+	default:
 		add(tests[0], "unittest", p.python.unittestStart(tests))
 	}
 	return found, nil
@@ -95,7 +115,7 @@ func (p pythonProject) pythonTests() []string {
 	declared := p.folder.has("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "tox.ini", "Pipfile") || !p.folder.has(manifests...)
 	return slices.DeleteFunc(p.folder.files(".", ".py"), func(file string) bool {
 		top, _, nested := strings.Cut(file, "/")
-		named := isPytestFile(file) || file == "tests.py" || file == "test.py"
+		named := isPytestFile(file) || path.Base(file) == "tests.py" || file == "test.py"
 		return !named || !declared && nested && top != "tests" && top != "test" || !strings.Contains(p.folder.read(file), "def test")
 	})
 }
@@ -109,6 +129,61 @@ func (p pythonProject) hasPytest() bool {
 		return p.folder.exists(venv + "/bin/pytest")
 	}
 	return p.folder.installed("pytest") || strings.Contains(p.folder.readAll(".", "uv.lock", "poetry.lock"), `name = "pytest"`)
+}
+
+// has reports whether a tool is installed, or is among the project's dependencies.
+func (p pythonProject) has(name string) bool {
+	if p.folder.installed(name) || p.ownProgram(name) != "" || p.isLocked(name) {
+		return true
+	}
+	// A requirement starts a line or a string. A table's header, such as [tool.ruff], does not count.
+	requirement := lazy.Compile(`(?mi)(^\s*|["'])` + name + `\s*($|["'\[<>=~;])`)
+	return requirement.MatchString(p.folder.readAll(".", "pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "*requirements*.txt") +
+		"\n" + p.folder.readAll("requirements", "*.txt", "*.in"))
+}
+
+func (p pythonProject) isLocked(name string) bool {
+	return strings.Contains(p.folder.readAll(".", "uv.lock", "poetry.lock", "pdm.lock"), "\nname = \""+name+`"`)
+}
+
+// ownProgram returns the path of a tool that is installed inside the project, or "". Pyright is on npm too.
+func (p pythonProject) ownProgram(name string) string {
+	if venv := p.virtualEnvironment(); venv != "." && p.folder.exists(venv+"/bin/"+name) {
+		return venv + "/bin/" + name
+	}
+	if name == "pyright" {
+		return p.folder.first(".", "node_modules/.bin/pyright")
+	}
+	return ""
+}
+
+// program returns how to call a runner that makes environments of its own, and why it cannot be called.
+func (p pythonProject) program(name string) (command, why string) {
+	if own := p.ownProgram(name); own != "" {
+		return own, ""
+	}
+	return name, p.folder.lacks(name)
+}
+
+func (p pythonProject) interpreter() string {
+	if !p.folder.installed("python3") && p.folder.installed("python") {
+		return "python"
+	}
+	return "python3"
+}
+
+// pyrightArgs name the project's environment. Pyright would look for packages beside the python on the PATH.
+func (p pythonProject) pyrightArgs(project map[string]any) string {
+	venv := p.virtualEnvironment()
+	if venv == "." || lookup(project, "tool", "pyright", "venv") != nil || strings.Contains(p.folder.read("pyrightconfig.json"), `"venv"`) {
+		return ""
+	}
+	return "--pythonpath " + venv + "/bin/python"
+}
+
+func (p pythonProject) setsUpDjangoForPytest() bool {
+	settings, _ := iniSection(p.folder.read("tox.ini"), "pytest")
+	return strings.Contains(strings.ToLower(settings+p.folder.read("conftest.py")+p.folder.read("tests/conftest.py")), "django")
 }
 
 var pytestStyle = lazy.Compile(`(?m)^(import pytest|from pytest|(async )?def test|class Test\w*:)`)
@@ -146,19 +221,24 @@ func (p pythonProject) pythonCommand(project map[string]any, name string) string
 	switch {
 	case venv != "." && (name == "unittest" || p.folder.exists(venv+"/bin/"+name) || runner && !p.folder.installed(name)):
 		return venv + "/bin/" + module
+	case !runner && p.ownProgram(name) != "":
+		return p.ownProgram(name)
 	case p.folder.has("uv.lock") && p.folder.installed("uv"):
 		return "uv run --frozen " + module
 	case (p.folder.has("poetry.lock") || lookup(project, "tool", "poetry") != nil) && p.folder.installed("poetry"):
 		return "poetry run " + module
+	case p.folder.has("pdm.lock") && p.folder.installed("pdm"):
+		return "pdm run " + module
 	case !runner && p.folder.installed(name):
 		return name
 	case name == "pytest" && p.folder.installed(name) && !p.pythonHasPytest():
-		return `PYTHONPATH=".${PYTHONPATH:+:$PYTHONPATH}" pytest`
-	case !p.folder.installed("python3") && p.folder.installed("python"):
-		return "python -m " + name
+		return withOwnFolder + name
 	}
-	return "python3 -m " + name
+	return p.interpreter() + " -m " + name
 }
+
+// withOwnFolder lets the command that follows import from the project's folder.
+const withOwnFolder = `PYTHONPATH=".${PYTHONPATH:+:$PYTHONPATH}" `
 
 // pythonHasPytest reports whether pytest was installed beside python3, and not in an environment of its own.
 func (p pythonProject) pythonHasPytest() bool {

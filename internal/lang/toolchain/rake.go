@@ -54,16 +54,16 @@ func (r rakeTrace) task(name string) []*line {
 	defer delete(r.open, key)
 	r.done[name] = true
 	s := &script{name: name, file: r.file}
-	for _, task := range r.tasks[name] {
+	for _, task := range r.byName[name] {
 		for _, need := range task.needs {
 			s.lines = append(s.lines, r.task(r.resolve(task, need))...)
 		}
 		s.lines = append(s.lines, r.action(task)...)
 	}
 	switch known := r.libraryTask(name); {
-	case r.rails && name == "default" && len(r.tasks[name]) == 0:
+	case r.rails && name == "default" && len(r.byName[name]) == 0:
 		s.lines = r.task(r.railsDefault())
-	case known != nil && !slices.ContainsFunc(r.tasks[name], func(task rakeTask) bool { return task.maker != "" || task.body != "" }):
+	case known != nil && !slices.ContainsFunc(r.byName[name], func(task rakeTask) bool { return task.maker != "" || task.body != "" }):
 		s.lines = append(s.lines, r.step(name, known, nil))
 	}
 	return []*line{r.step(name, nil, s)}
@@ -157,7 +157,7 @@ func (r rakeTrace) libraryTask(name string) *tool {
 		return rakeSpec
 	case r.rails && name == "test":
 		return rakeTask{}.tool()
-	case r.rails && isRailsTestTask(name) && len(r.tasks[name]) == 0:
+	case r.rails && isRailsTestTask(name) && len(r.byName[name]) == 0:
 		return &tool{kind: kindTest, language: ruby, unseen: always, verboseEnv: verboseByVariable("TESTOPTS")}
 	}
 	return nil
@@ -176,7 +176,7 @@ func (p *Project) rakeTests(launcher string) []candidate {
 
 // rakeChecks returns a task that runs tests or, if it only lists other tasks, those of them that do.
 func (p *Project) rakeChecks(r rakefile, launcher, name string, seen set) []candidate {
-	tasks := r.tasks[name]
+	tasks := r.byName[name]
 	if len(tasks) == 0 || seen[name] || len(seen) > maxScripts {
 		return nil
 	}

@@ -112,14 +112,14 @@ func newRakeTask(parts []string, namespace, below string, at span) rakeTask {
 
 // A rakefile is the tasks that rake knows in a folder.
 type rakefile struct {
-	file  string
-	tasks map[string][]rakeTask
+	file   string
+	byName map[string][]rakeTask
 	// rails is set if it loads the tasks of Rails.
 	rails bool
 }
 
 func (f folder) readRakefile(dir string) rakefile {
-	r := rakefile{file: f.first(dir, rakeNames...), tasks: map[string][]rakeTask{}}
+	r := rakefile{file: f.first(dir, rakeNames...), byName: map[string][]rakeTask{}}
 	if r.file == "" {
 		return r
 	}
@@ -130,14 +130,14 @@ func (f folder) readRakefile(dir string) rakefile {
 		sources = append(sources, f.readAll(path.Join(dir, folder), "*.rake"))
 	}
 	for _, task := range parseRakefile(strings.Join(sources, "\n")) {
-		r.tasks[task.name] = append(r.tasks[task.name], task)
+		r.byName[task.name] = append(r.byName[task.name], task)
 	}
 	return r
 }
 
 // resolve returns the full name of a task that another one needs.
 func (r rakefile) resolve(task rakeTask, need string) string {
-	if len(r.tasks[task.namespace+need]) > 0 && task.namespace+need != task.name {
+	if len(r.byName[task.namespace+need]) > 0 && task.namespace+need != task.name {
 		return task.namespace + need
 	}
 	return need

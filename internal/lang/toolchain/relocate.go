@@ -225,6 +225,8 @@ func (p *Project) InstallCommand(file string) string {
 	dir = path.Clean(dir)
 	var command string
 	switch {
+	case sessionFolders.hasAny(strings.Split(dir, "/")): // tox and nox install for themselves
+		return ""
 	case name == "package.json":
 		command = p.node.packageManager(dir) + " install"
 	case strings.Contains(file, "/site-packages/"):

@@ -31,7 +31,7 @@ var (
 
 	settingFiles = strings.Fields(`.*ignore .editorconfig .gitattributes tillgreen.toml .loop-config.json
 		.pre-commit-config.yaml .shellcheckrc .markdownlint* .yamllint*
-		conftest.py sitecustomize.py usercustomize.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini noxfile.py
+		conftest.py sitecustomize.py usercustomize.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini tox.toml noxfile.py
 		ruff.toml .ruff.toml mypy.ini .mypy.ini pyrightconfig.json ty.toml .flake8 .pylintrc pylintrc .coveragerc .isort.cfg
 		.bandit jest.config.* jest.*.config.* jest.setup.* jest-*.json vitest.config.* vitest.*.config.* vitest.setup.*
 		vitest.workspace.* setupTests.* .mocharc* mocha.opts ava.config.* playwright.config.* cypress.config.* karma.conf.*

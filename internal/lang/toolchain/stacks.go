@@ -16,6 +16,10 @@ type stack struct {
 	// follow returns the script that a call runs, or nil if the call is not this stack's.
 	follow   func(*tracer, *call, place) *script
 	discover func(*Project) ([]candidate, error)
+	// afresh returns other arguments for a call of its runner that would reuse an earlier result or install.
+	afresh func(*Project, *call) ([]string, bool)
+	// variables returns what its runner needs in the environment of a check.
+	variables func(*Project, *line) []string
 }
 
 // stacks are asked in this order.
@@ -24,10 +28,12 @@ func stacks() []stack {
 		{name: "js", declared: true, tools: nodeTools, discover: discoverScripts},
 		{name: "make", declared: true, discover: discoverMake},
 		{name: "just", declared: true, discover: discoverJust},
+		taskfileStack(), miseStack(), denoTaskStack(), pdmStack(), hatchStack(), toxStack(), noxStack(),
 
 		{name: "go", tools: goTools, discover: discoverGo},
 		{name: "python", tools: pythonTools, discover: discoverPython},
 		{name: "rust", tools: cargoTools, discover: discoverCargo},
+		golangciStack(), djangoStack(), nextestStack(), denoStack(), bunStack(),
 
 		{name: "maven", tools: jvmTools, discover: discoverMaven},
 		{name: "gradle", discover: discoverGradle},

@@ -30,6 +30,12 @@ const (
 
 	Chromium Toolset = "chromium"
 
+	Bun     Toolset = "bun"
+	Deno    Toolset = "deno"
+	Nextest Toolset = "nextest"
+	Task    Toolset = "task"
+	Tox     Toolset = "tox"
+
 	Ninja Toolset = "ninja"
 	LFS   Toolset = "git-lfs"
 	GH    Toolset = "gh"
@@ -59,6 +65,12 @@ var programs = map[Toolset]string{
 	Sandbox: "bwrap",
 
 	Chromium: "chromium",
+
+	Bun:     "bun-1.3.11/bin/bun",
+	Deno:    "deno-2.8.0/bin/deno",
+	Nextest: "cargo-nextest-0.9.132/bin/cargo-nextest",
+	Task:    "go-task-3.51.1/bin/task",
+	Tox:     "py/bin/tox",
 
 	Ninja:  "ninja-1.13.2/bin/ninja",
 	LFS:    "git-lfs-3.7.1/bin/git-lfs",
@@ -113,6 +125,7 @@ func New(tb testing.TB, sets ...Toolset) []string {
 		"PATH=" + bin, "HOME=" + home, "TMPDIR=" + tmp, "LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1",
 		"GOCACHE=" + goCache, "GOTOOLCHAIN=local", "GOPROXY=off", "GOFLAGS=-buildvcs=false", "CGO_ENABLED=0",
 		"CARGO_NET_OFFLINE=true", "UV_OFFLINE=1", "npm_config_update_notifier=false", "npm_config_offline=true",
+		"DENO_NO_UPDATE_CHECK=1", "DO_NOT_TRACK=1", "VIRTUALENV_NO_PERIODIC_UPDATE=1",
 		// Under the race detector, each of the program's many processes would else wait a second as it exits.
 		"GORACE=atexit_sleep_ms=0",
 	}

@@ -68,6 +68,11 @@ func (p *Project) prepare(command, scratch string, rolls *rollRequests) Invocati
 		}
 		if ok {
 			patches = append(patches, change)
+		}
+		// A task runner's own flag does not reach the programs of its task.
+		_, own := direct(c)
+		_, forwards := c.forwarded(inScript)
+		if ok && (c.script == nil || !own || forwards) {
 			c.visitReceivers(func(receiver *call) { reached[receiver] = true })
 		}
 	}

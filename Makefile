@@ -8,7 +8,7 @@ ACTIONLINT := $(TOOLS)/actionlint-$(ACTIONLINT_VERSION)/actionlint
 TEMPORAL := $(TOOLS)/temporal/installed-$(TEMPORAL_CLI_VERSION)
 # NAME-VERSION, from conda-forge. internal/testkit/testenv names the same folders.
 PROGRAMS := $(patsubst %,$(TOOLS)/%/installed,gh-2.102.0 git-2.54.0 git-2.56.0 git-lfs-3.7.1 ninja-1.13.2)
-PROGRAMS += $(patsubst %,$(TOOLS)/%/installed,bun-1.3.11 cargo-nextest-0.9.132 deno-2.8.0 go-task-3.51.1)
+PROGRAMS += $(patsubst %,$(TOOLS)/%/installed,bun-1.3.11 cargo-nextest-0.9.132 deno-2.8.0 elixir-1.19.5 go-task-3.51.1 meson-1.12.0)
 
 .PHONY: build fleet test race e2e vet lint bench tools release release-test
 

@@ -158,6 +158,9 @@ func TestPrefixesAndLineEndingsChangeNothing(t *testing.T) {
 		if want.Has(model.OtherFailure) || containsOwnPrefixes(r.name) {
 			continue // an excerpt quotes its lines as they are
 		}
+		if r.name == "mix-trace" {
+			continue // it writes each test's line twice, and the carriage return between the two wipes a prefix out
+		}
 		for name, disguise := range disguises {
 			var log strings.Builder
 			for line := range strings.Lines(r.log) {

@@ -31,6 +31,7 @@ func (f *findings) mergeReports(reports []io.Reader) {
 		}
 	}
 	if told.mark() != (mark{}) {
+		f.lendMessages(told)
 		f.dropRepeats(told)
 		f.keepLargerCounts(told)
 		f.merge(told)
@@ -47,6 +48,10 @@ func readReport(r *recorder, report io.Reader) error {
 	switch {
 	case len(start) == 0:
 		return errors.New("it is empty")
+	case startsTRX(start):
+		return readTRX(r, in)
+	case startsDartEvents(start):
+		return readDartEvents(r, in)
 	case start[0] == '<':
 		return (&junitReader{recorder: r}).read(in)
 	}

@@ -18,7 +18,7 @@ var comparisons = []struct {
 	{"xpected:", lazy.Compile(`(?m)^\s*[Ee]xpected: +(?P<e>.*)\n\s*(?:[Aa]ctual|got|but was|but) *: +(?P<a>.*)`)},
 	{"Got:\n", lazy.Compile(`(?s)Expected:\n\s*(?P<e>.*)\nGot:\n\s*(?P<a>.*)`)},
 	{"Actual:", lazy.Compile(`(?m)^\s*Actual: (?P<a>.*)\n\s*Expected: (?P<e>.*)`)},
-	{"right:", lazy.Compile(`(?m)^\s*left: (?P<a>.*)\n\s*right: (?P<e>.*)`)},
+	{"right:", lazy.Compile(`(?m)^\s*left: +(?P<a>.*)\n\s*right: (?P<e>.*)`)},
 	{"equality of", lazy.Compile(`equality of these values:\n(?:.*\n\s+Which is:)? +(?P<a>.*)\n(?:.*\n\s+Which is:)? +(?P<e>.*)`)},
 	{"but was", lazy.Compile(`expected: ?<(?P<e>.*)> but was: ?<(?P<a>.*)>`)},
 	{"> expected but was", lazy.Compile(`<(?P<e>.*)> expected but was\n\s*<(?P<a>.*)>`)},

@@ -66,11 +66,15 @@ func (run *Invocation) turnOffCaches(p *Project, scratch string) {
 		run.extend("GOFLAGS", flags, "-count=1")
 	}
 	if records := p.node.freshnessRecords(); records != "" {
-		// The step joins the first of a chain, whose parts are counted.
-		steps := shell.Chain(run.Command)
-		steps[0] = "{ find . -name node_modules -prune -o -path " + shell.Quote(records) + " -exec rm -f {} +; " + steps[0] + "\n}"
-		run.Command = strings.Join(steps, " && ")
+		run.prefix("find . -name node_modules -prune -o -path " + shell.Quote(records) + " -exec rm -f {} +; ")
 	}
+}
+
+// prefix puts statements before the command. They join the first step of a chain, whose parts are counted.
+func (run *Invocation) prefix(statements string) {
+	steps := shell.Chain(run.Command)
+	steps[0] = "{ " + statements + steps[0] + "\n}"
+	run.Command = strings.Join(steps, " && ")
 }
 
 // extend adds words to a variable. inherited is its value if the invocation has not set it.

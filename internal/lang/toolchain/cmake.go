@@ -1,10 +1,6 @@
 package toolchain
 
-import (
-	"slices"
-
-	"github.com/tillgreen/tillgreen/internal/sys/lazy"
-)
+import "github.com/tillgreen/tillgreen/internal/sys/lazy"
 
 var compiler = &tool{kind: kindBuild, language: clike}
 
@@ -24,10 +20,17 @@ var cTools = map[string]*tool{
 	},
 	"clang-tidy":   {kind: kindLint, language: clike, rewrites: with("--fix -fix")},
 	"cppcheck":     {kind: kindLint, language: clike},
-	"clang-format": {kind: kindFormat, language: clike, rewrites: with("-i")},
+	"clang-format": {kind: kindFormat, language: clike, rewrites: with("-i"), fix: clangFormatFix},
 }
 
+func clangFormatFix(c *call) string { return c.keptFlags("", "-style --style") + "-i {files}" }
+
 var cmakeTesting = lazy.Compile(`(?i)\b(enable_testing\s*\(|include\s*\(\s*CTest\b)`)
+
+var cmakeBuildSystem = &buildSystem{
+	name: "CMake", language: clike, origin: originIn("CMakeLists.txt"),
+	hasTests: func(f folder) bool { return f.anyFile(".", "CMakeLists.txt", cmakeTesting.MatchString) },
+}
 
 // discoverCMake keeps the build and the tests in one check, since ctest alone would run stale programs.
 // The build folder ignores itself, so that it does not show in git status.
@@ -36,8 +39,8 @@ func discoverCMake(p *Project) ([]candidate, error) {
 		return nil, nil
 	}
 	run := "cmake -S . -B " + cmakeBuild + " && echo '*' >" + cmakeBuild + "/.gitignore && cmake --build " + cmakeBuild
-	if slices.ContainsFunc(p.folder.files(".", "CMakeLists.txt"), func(file string) bool { return cmakeTesting.MatchString(p.folder.read(file)) }) {
+	if cmakeBuildSystem.hasTests(p.folder) {
 		run += " && ctest --test-dir " + cmakeBuild + " --output-on-failure"
 	}
-	return []candidate{{run: run, origin: "CMakeLists.txt"}}, nil
+	return []candidate{p.offer(cmakeBuildSystem, run)}, nil
 }

@@ -23,7 +23,7 @@ const (
 
 var (
 	cacheFolders = setOf(`.pytest_cache .ruff_cache .mypy_cache .hypothesis .nyc_output htmlcov .gradle .phpunit.cache
-		.idea .vscode .history`)
+		.idea .vscode .history .zig-cache zig-cache .elixir_ls .vs`)
 	// sessionFolders are tox's and nox's. Beside the environments, they hold only logs and what each run builds anew.
 	sessionFolders      = setOf(".tox .nox")
 	cachesInNodeModules = setOf(".cache .vite .vite-temp .vitest .tmp")
@@ -84,10 +84,11 @@ func (p *Project) Ignores() []string {
 		if strings.ContainsAny(dir, "*?[\\\n") || dir != "." && p.folder.isFile(dir) {
 			continue
 		}
-		// A CMake build folder may have any name.
-		if dir != "." && p.folder.first(dir, "CMakeCache.txt") != "" && p.folder.first(dir, "CMakeLists.txt") == "" {
+		// A build folder of CMake's or Meson's may have any name.
+		if dir != "." && p.folder.first(dir, "CMakeCache.txt", "meson-private") != "" && p.folder.first(dir, "CMakeLists.txt") == "" {
 			lines = append(lines, path.Join("/", dir)+"/")
 		}
+		lines = slices.Concat(lines, p.dotnetOutputs(dir), p.bazelLinks(dir))
 		for _, output := range outputFolders {
 			if p.folder.first(dir, output.markers...) != "" {
 				lines = append(lines, path.Join("/", dir, output.folder)+"/")
@@ -114,6 +115,15 @@ var outputFolders = []struct {
 	{"venv", []string{"venv/pyvenv.cfg"}},
 	{"env", []string{"env/pyvenv.cfg"}},
 	{"build", []string{"build/CMakeCache.txt"}},
+	{"_build", []string{"mix.exs"}},
+	{"deps", []string{"mix.exs"}},
+	{".dart_tool", []string{"pubspec.yaml"}},
+	{"build", []string{"pubspec.yaml"}},
+	{".build", []string{"Package.swift"}},
+	{".zig-cache", []string{"build.zig"}},
+	{"zig-cache", []string{"build.zig"}},
+	{"zig-out", []string{"build.zig"}},
+	{"subprojects/packagecache", []string{"meson.build"}},
 }
 
 // Caches returns the absolute folders outside a project that toolchains must be able to write.
@@ -130,6 +140,7 @@ func Caches(env []string) []string {
 		filepath.Join(goPath, "pkg"), filepath.Join(cargo, "registry"), filepath.Join(cargo, "git"),
 		filepath.Join(data, "pnpm", "store"), filepath.Join(home, ".m2"), filepath.Join(home, ".yarn", "berry"),
 		filepath.Join(home, ".bun", "install", "cache"), filepath.Join(home, ".ccache"),
+		at("NUGET_PACKAGES", ".nuget/packages"), at("PUB_CACHE", ".pub-cache"), at("HEX_HOME", ".hex"),
 		filepath.Join(data, "hatch"), filepath.Join(data, "virtualenv"), filepath.Join(at("XDG_STATE_HOME", ".local/state"), "mise"),
 	}
 	for variable := range strings.FieldsSeq("GOCACHE GOMODCACHE CARGO_TARGET_DIR UV_CACHE_DIR PIP_CACHE_DIR YARN_CACHE_FOLDER CCACHE_DIR") {

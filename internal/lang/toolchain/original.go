@@ -45,6 +45,12 @@ func restorerOf(name string) restorer {
 		return restoreRules(false)
 	case slices.Contains(justNames, name):
 		return restoreRules(true)
+	case matchesAny(name, msbuildFiles):
+		return restoreMSBuild
+	case name == ".bazelrc":
+		return restorePieces(bazelTestOptions)
+	case testDeclarations[name] != nil:
+		return testDeclarations[name].restore
 	}
 	return nil
 }

@@ -87,6 +87,7 @@ func (p *Project) prepare(command, scratch string, rolls *rollRequests) Invocati
 		rolls.finish(p, l, &run)
 	}
 	run.turnOffCaches(p, scratch)
+	run.configureMeson(p, l)
 	return run
 }
 

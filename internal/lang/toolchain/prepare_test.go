@@ -74,7 +74,7 @@ func TestPrepareTurnsOffCachesByFlag(t *testing.T) {
 		"npm test | tail":                 "npm test -- --no-cache | tail",
 		"task test -- -k a":               "task test --force -- -k a",
 		"cd sub && task list":             "cd sub && task list",
-		"bazel test -- //... -//slow/...": "bazel test --nocache_test_results -- //... -//slow/...",
+		"bazel test -- //... -//slow/...": "bazel test --nocache_test_results --test_output=errors --test_summary=short -- //... -//slow/...",
 		"bazel build //...":               "bazel build //...",
 	} {
 		same(t, command, p.Prepare(command, "/s").Command, want)

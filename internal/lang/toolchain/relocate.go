@@ -32,7 +32,7 @@ const (
 
 var (
 	packageFolders = setOf("node_modules site-packages vendor bundle .bundle .yarn")
-	buildMarkers   = setOf("CMakeCache.txt build.ninja .rustc_info.json")
+	buildMarkers   = setOf("CMakeCache.txt build.ninja .rustc_info.json project.assets.json package_config.json workspace-state.json")
 )
 
 // PurposeOf tells an ignored folder by its path and by the names in it.
@@ -42,9 +42,12 @@ func PurposeOf(dir string, names []string) Purpose {
 	// Hypothesis keeps the examples that have failed, and tries those first.
 	case name == "__pycache__", cacheFolders.has(name) && name != ".hypothesis", cachesInNodeModules.has(name) && path.Base(path.Dir(dir)) == "node_modules":
 		return ForCaches
+	// Bazel would follow another tree's link to its output, and find that tree's packages there.
+	case strings.HasPrefix(name, "bazel-") && len(names) == 0:
+		return ForCaches
 	case packageFolders.has(name), slices.Contains(names, "pyvenv.cfg"), slices.Contains(names, "conda-meta"):
 		return ForPackages
-	case buildMarkers.hasAny(names):
+	case buildMarkers.hasAny(names), isMixBuild(name, names), isDotnetOutput(dir, names):
 		return ForBuilds
 	default:
 		return ForAnything
@@ -244,6 +247,7 @@ var installCommands = map[string]string{
 	"package-lock.json": "npm install", "pnpm-lock.yaml": "pnpm install", "yarn.lock": "yarn install", "bun.lock": "bun install",
 	"uv.lock": "uv sync", "poetry.lock": "poetry install", "pdm.lock": "pdm install", "Pipfile.lock": "pipenv sync",
 	"requirements.txt": "pip install -r requirements.txt", "Gemfile.lock": "bundle install", "composer.lock": "composer install",
+	"mix.lock": "mix deps.get", "pubspec.lock": "dart pub get",
 }
 
 func (p *Project) pythonInstall() string {

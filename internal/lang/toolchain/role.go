@@ -26,11 +26,14 @@ func (r Role) String() string {
 
 var (
 	lockFiles = setOf(`package-lock.json npm-shrinkwrap.json pnpm-lock.yaml yarn.lock bun.lock bun.lockb deno.lock go.sum
-		go.work.sum Cargo.lock poetry.lock uv.lock pdm.lock Pipfile.lock pylock.toml Gemfile.lock composer.lock
+		go.work.sum MODULE.bazel.lock Cargo.lock poetry.lock uv.lock pdm.lock Pipfile.lock pylock.toml Gemfile.lock composer.lock
 		gradle.lockfile flake.lock mix.lock pubspec.lock Package.resolved packages.lock.json`)
 
 	settingFiles = strings.Fields(`.*ignore .editorconfig .gitattributes tillgreen.toml .loop-config.json
 		.pre-commit-config.yaml .shellcheckrc .markdownlint* .yamllint*
+		.formatter.exs .credo.exs .dialyzer_ignore.exs test_helper.exs coveralls.json analysis_options.yaml dart_test.yaml
+		flutter_test_config.dart .swiftlint.yml .swift-format .swiftformat *.runsettings xunit.runner.json *testconfig.json
+		*.ruleset *.globalconfig stylecop.json .csharpierrc* meson.format .buildifier.json
 		conftest.py sitecustomize.py usercustomize.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini tox.toml noxfile.py
 		ruff.toml .ruff.toml mypy.ini .mypy.ini pyrightconfig.json ty.toml .flake8 .pylintrc pylintrc .coveragerc .isort.cfg
 		.bandit jest.config.* jest.*.config.* jest.setup.* jest-*.json vitest.config.* vitest.*.config.* vitest.setup.*
@@ -53,14 +56,14 @@ var (
 	testFiles = strings.Fields(`*_test.* *_tests.* *_unittest.* *.test.* *.spec.* *.test-d.ts *.cy.* *.e2e-spec.* *_spec.rb *_spec.lua
 		test_*.py test_*.c test_*.cc test_*.cpp test_*.rb test_*.sh test_*.lua test-*.sh test-*.js test-*.mjs
 		test.py tests.py test.js test.mjs test.cjs test.ts test.c tests.c test.cpp tests.cpp tests.rs *.bats`)
-	testClasses = strings.Fields("*Test.java *Tests.java Test[A-Z]*.java *Test.kt *Tests.kt *Test.php *Tests.cs *Test.cs *Tests.swift")
+	testClasses = strings.Fields("*Test.java *Tests.java Test[A-Z]*.java *Test.kt *Tests.kt *Test.php *Tests.cs *Test.cs *Tests.swift *Test.swift *Tests.fs *Tests.vb")
 
 	docExtensions = setOf(".md .markdown .mdx .rst .adoc")
 	docNames      = setOf("README LICENSE LICENCE COPYING NOTICE CHANGELOG CHANGES AUTHORS CONTRIBUTORS NEWS TODO")
 	docFolders    = setOf("doc docs")
 
 	manifests = strings.Fields(`package.json pyproject.toml setup.py go.mod Cargo.toml pom.xml build.gradle build.gradle.kts
-		CMakeLists.txt Gemfile composer.json mix.exs pubspec.yaml`)
+		CMakeLists.txt Gemfile composer.json mix.exs pubspec.yaml Package.swift build.zig meson.build`)
 )
 
 // A layout tells what a file is for from its name and its neighbours.
@@ -129,10 +132,13 @@ func (l layout) amongTests(file string) bool {
 		parent := path.Join(folders[:i]...)
 		// These names also serve for ordinary packages, so they count only at the top of a package.
 		atTop := func() bool { return i == 0 || folders[i-1] == ".." || l.folder.first(parent, manifests...) != "" }
+		if isDotnetTestFolder(folder) {
+			return true
+		}
 		switch folder {
 		case "tests", "Tests", "__tests__", "__test__":
 			return true
-		case "test", "e2e", "integrationTest", "androidTest", "testFixtures":
+		case "test", "e2e", "integrationTest", "integration_test", "test_driver", "androidTest", "testFixtures":
 			if i > 0 && folders[i-1] == "src" || atTop() {
 				return true
 			}

@@ -42,6 +42,13 @@ func stacks() []stack {
 		phpStack(),
 
 		{name: "cmake", tools: cTools, discover: discoverCMake},
+		{name: "meson", tools: mesonTools, discover: discoverMeson},
+		{name: "bazel", tools: bazelTools, discover: discoverBazel},
+		{name: "swift", tools: swiftTools, discover: discoverSwift},
+		{name: "zig", tools: zigTools, discover: discoverZig},
+		{name: "elixir", tools: elixirTools, discover: discoverElixir},
+		{name: "dotnet", tools: dotnetTools, discover: discoverDotnet},
+		{name: "dart", tools: dartTools, discover: discoverDart},
 		{name: "shell", tools: shellTools},
 	}
 }

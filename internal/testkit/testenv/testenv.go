@@ -30,6 +30,9 @@ const (
 
 	Chromium Toolset = "chromium"
 
+	Elixir Toolset = "elixir"
+	Meson  Toolset = "meson"
+
 	Bun     Toolset = "bun"
 	Deno    Toolset = "deno"
 	Nextest Toolset = "nextest"
@@ -65,6 +68,9 @@ var programs = map[Toolset]string{
 	Sandbox: "bwrap",
 
 	Chromium: "chromium",
+
+	Elixir: "elixir-1.19.5/bin/mix elixir-1.19.5/bin/elixir elixir-1.19.5/bin/erl",
+	Meson:  "meson-1.12.0/bin/meson",
 
 	Bun:     "bun-1.3.11/bin/bun",
 	Deno:    "deno-2.8.0/bin/deno",

@@ -159,7 +159,8 @@ func (u *update) leavesOut(p pair) bool {
 	switch {
 	case p.original == nil || p.kind == Visible || !p.top && !isFolder(p.original):
 		return p.name == snapshot.PartialName
-	case isFolder(p.original) && u.Rules.Kind(p.path, nil, p.kind) == Cache:
+	// A cache may be a link to a folder elsewhere.
+	case !p.original.Mode.IsRegular() && u.Rules.Kind(p.path, nil, p.kind) == Cache:
 		return !u.Rules.Wanted(p.path, true)
 	case !p.top || u.last.had(p.path) || u.Rules.Wanted(p.path, isFolder(p.original)):
 		return isFolder(p.original) && p.kind == Ignored && isCheckout(u.from(p.path))

@@ -15,17 +15,22 @@ type reports struct {
 	dir    string
 	globs  []string
 	before map[string]time.Time
+	// oldest is the earliest time that a new report can have. Old ones come into view when a command makes a link, as Bazel does.
+	oldest time.Time
 }
 
+// clockTick is that of the coarsest file systems.
+const clockTick = 2 * time.Second
+
 func (r *Runner) watchReports(globs []string) reports {
-	watched := reports{dir: r.Dir, globs: globs}
+	watched := reports{dir: r.Dir, globs: globs, oldest: time.Now().Add(-clockTick)}
 	watched.before = watched.find()
 	return watched
 }
 
 func (r reports) written() []string {
 	now := r.find()
-	maps.DeleteFunc(now, func(file string, written time.Time) bool { return written.Equal(r.before[file]) })
+	maps.DeleteFunc(now, func(file string, written time.Time) bool { return written.Equal(r.before[file]) || written.Before(r.oldest) })
 	return slices.Sorted(maps.Keys(now))
 }
 

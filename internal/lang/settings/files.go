@@ -21,8 +21,8 @@ var readers = []struct {
 	file *lazy.Regexp
 	read reader
 }{
-	{lazy.Compile(`/\.(github|gitea|forgejo)/workflows/[^/]+\.ya?ml$|/\.github/actions/.*/action\.ya?ml$`), parsed(".yml", githubWorkflow)},
-	{lazy.Compile(`\.gitlab-ci\.ya?ml$|/\.gitlab/ci/.*\.ya?ml$`), parsed(".yml", gitlabPipeline)},
+	{lazy.Compile(`/\.(github|gitea|forgejo)/workflows/[^/]+\.ya?ml$|/\.github/actions/.*/action\.ya?ml$`), githubWorkflow},
+	{lazy.Compile(`\.gitlab-ci\.ya?ml$|/\.gitlab/ci/.*\.ya?ml$`), gitlabPipeline},
 	{lazy.Compile(`/package\.json$`), parsed(".json", packageSettings)},
 	{lazy.Compile(`/pyproject\.toml$`), parsed(".toml", pyprojectSettings)},
 	{lazy.Compile(`/Cargo\.toml$`), parsed(".toml", cargoSettings)},

@@ -2,14 +2,13 @@ package toolchain
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/config"
 )
 
-// A candidate is a check that an ecosystem offers.
+// A candidate is a check that CI or an ecosystem offers.
 type candidate struct {
 	run, origin string
 	// label is the script's or target's own name, if it has one.
@@ -21,9 +20,34 @@ type candidate struct {
 	// leftOut, if set, says why the project's command cannot be taken.
 	leftOut string
 
+	dir       string
+	env       []string
+	unchanged bool
+	// named is what CI's names say that it is for.
+	named kind
+	// job tells CI's jobs apart. The entries of a matrix share it.
+	job string
+	// binding is set if leftOut holds for every other command that does the same work.
+	binding bool
+
+	source    source
 	ecosystem string
 	trace     *line
+	works     []work
 }
+
+// A source is where a candidate is from. Each fills the gaps of those before it.
+type source int
+
+const (
+	fromCI        source = iota
+	fromOtherCI          // a job for other versions or systems, or one that deploys
+	fromHooks            // pre-commit's
+	fromScripts          // the project's own scripts and targets
+	fromEcosystem        // its usual commands
+)
+
+func (c candidate) kind() kind { return cmp.Or(c.named, c.trace.kind()) }
 
 // Found is the checks of a project, and what looked like one and was not taken.
 type Found struct {
@@ -31,7 +55,7 @@ type Found struct {
 	LeftOut []LeftOut
 }
 
-// LeftOut is a command that was seen and not taken.
+// LeftOut is a command that was seen and not taken. For tests or settings that lead to no command, Run is their file.
 type LeftOut struct {
 	Run    string `json:"run"`
 	Dir    string `json:"dir,omitempty"`
@@ -41,111 +65,67 @@ type LeftOut struct {
 	Tests bool `json:"tests"`
 }
 
-// Discover finds the checks of every ecosystem at the project's root: builds first, then cheap checks, then tests.
+// Discover finds the checks that CI runs, and fills its gaps in every part of the project: builds first, then cheap checks, then tests.
 func (p *Project) Discover() (Found, error) {
-	var chosen []candidate
-	done := set{}
-	declared := set{}
-	for _, ecosystem := range p.known.stacks {
-		if ecosystem.discover == nil {
-			continue
-		}
-		offered, err := ecosystem.discover(p)
-		if err != nil {
-			return Found{}, err
-		}
-		for _, c := range offered {
-			c.ecosystem = ecosystem.name
-			c.trace = p.trace(c.run)
-			if c.leftOut != "" || !ecosystem.declared && c.givesWayTo(declared) || !c.addsTo(done) {
-				continue
-			}
-			chosen = append(chosen, c)
-			for _, leaf := range c.trace.leaves() {
-				if ecosystem.declared && leaf.tool != nil {
-					declared[leaf.tool.language+" "+string(leaf.kind())] = true
-					declared[leaf.tool.language] = true
-				}
-			}
-		}
+	parts := p.survey()
+	own, broken, err := p.ownCandidates(parts.dirs)
+	if err != nil {
+		return Found{}, err
 	}
+	ci := p.readCI(parts.dirs)
+	choice := &choice{Project: p, ciElsewhere: ci.callsOut}
+	for _, c := range slices.Concat(ci.found, p.hookCandidates(), own) {
+		choice.consider(p.traced(c))
+	}
+	chosen := choice.chosen
 	slices.SortStableFunc(chosen, func(a, b candidate) int { return cmp.Compare(a.rank(), b.rank()) })
-	var checks []config.Check
-	for i, name := range p.uniqueNames(chosen) {
+	var found Found
+	for i, name := range uniqueNames(chosen) {
 		c := chosen[i]
-		checks = append(checks, config.Check{Name: name, Run: c.run, Origin: c.origin, Fix: p.Fixer(c.run)})
+		check := config.Check{Name: name, Run: c.run, Dir: c.folder(), Env: c.env, Unchanged: c.unchanged, Origin: c.origin}
+		check.Fix = p.fixerOf(c)
+		found.Checks = append(found.Checks, check)
 	}
-	return Found{Checks: checks}, nil
+	found.LeftOut = slices.Concat(choice.leftOut(), choice.testsNotRun(parts.tests), ci.unread, broken, parts.beyond)
+	return found, nil
 }
 
-// givesWayTo reports whether the project's own commands already do this candidate's job.
-func (c candidate) givesWayTo(declared set) bool {
-	return slices.ContainsFunc(c.trace.leaves(), func(leaf *call) bool {
-		return leaf.tool != nil && leaf.kind() == c.trace.kind() &&
-			(declared.has(leaf.tool.language+" "+string(leaf.kind())) || c.assumed && declared.has(leaf.tool.language))
-	})
+func (p *Project) fixerOf(c candidate) string {
+	fixer := p.fixerIn(c.dir, c.trace)
+	if c.unchanged || fixer == "" {
+		return ""
+	}
+	// The check's runner may have an environment that the fixer does not start in.
+	if top := c.trace.calls[0]; top.script != nil && c.source <= fromOtherCI && top.script.manager == "" {
+		fixer = p.localized(c.dir, fixer)
+		if p.lacks(p.traceIn(c.dir, fixer)) != "" {
+			return ""
+		}
+	}
+	return fixer
 }
 
-// addsTo records the programs that the candidate runs, and reports whether one of them is new.
-func (c candidate) addsTo(done set) bool {
-	var works []string
-	for _, leaf := range c.trace.leaves() {
-		words := slices.DeleteFunc(leaf.words.Texts(), func(word string) bool { return word == runOnceFlags[leaf.name()] })
-		works = append(works, leaf.dir+" "+strings.Join(words, " "))
+func (p *Project) traced(c candidate) candidate {
+	c.dir = cmp.Or(c.dir, ".")
+	c.trace = p.traceIn(c.dir, c.run)
+	c.works = p.worksOf(c)
+	return c
+}
+
+// folder is dir as the settings have it.
+func (c candidate) folder() string {
+	if c.dir == "." {
+		return ""
 	}
-	if len(works) == 0 {
-		works = []string{c.run}
-	}
-	adds := false
-	for _, work := range works {
-		adds = adds || !done[work]
-		done[work] = true
-	}
-	return adds
+	return c.dir
 }
 
 func (c candidate) rank() int {
-	order := []kind{kindBuild, "", kindFormat, kindLint, kindTypes, kindGuard, kindTest}
+	order := []kind{kindBuild, "", kindFormat, kindLint, kindTypes, kindGuard, kindOther, kindTest}
 	if c.last {
 		return len(order)
 	}
-	return slices.Index(order, c.trace.kind())
-}
-
-// uniqueNames names each check by its purpose. Where two clash, the ecosystem, the label or the program tells them apart.
-func (p *Project) uniqueNames(chosen []candidate) []string {
-	plain := make([]string, len(chosen))
-	for i, c := range chosen {
-		plain[i] = p.Name(c.run)
-	}
-	names := make([]string, len(chosen))
-	taken := set{}
-	for i, c := range chosen {
-		name := plain[i]
-		rivals := 0
-		kin := 0
-		for j, other := range chosen {
-			if j != i && plain[j] == name {
-				rivals++
-				if other.ecosystem == c.ecosystem {
-					kin++
-				}
-			}
-		}
-		if leaves := c.trace.leaves(); kin > 0 && c.label != "" {
-			name = c.label
-		} else if kin > 0 && len(leaves) > 0 {
-			name += ":" + leaves[0].name()
-		} else if rivals > 0 {
-			name += ":" + c.ecosystem
-		}
-		names[i] = name
-		for n := 2; taken[names[i]]; n++ {
-			names[i] = fmt.Sprintf("%s:%d", name, n)
-		}
-		taken[names[i]] = true
-	}
-	return names
+	return slices.Index(order, c.kind())
 }
 
 // scriptGroups are the names under which projects declare checks. From each group, the first that is fit is taken.
@@ -163,19 +143,43 @@ var scriptGroups = [][]string{
 }
 
 // fit reports whether a declared command can serve as a check.
-func (p *Project) fit(command, name string) bool {
-	l := p.trace(command)
-	unfit := false
-	l.walk(func(c *call) {
-		// A "ci" script often sets up a bare machine first.
-		unfit = unfit || c.unfit() || name == "ci" && c.script == nil && c.hasFlag("install ci")
-	})
-	// By custom a plain "format" rewrites files, so it must be seen not to.
-	if name == "format" || name == "fmt" || name == "prettier" {
-		leaves := l.leaves()
-		unfit = unfit || len(leaves) == 0 || slices.ContainsFunc(leaves, func(c *call) bool { return c.tool == nil })
+func (p *Project) fit(command, name string) bool { return unfitness(p.trace(command), name) == "" }
+
+// ifFit returns a declared command that can serve as a check, and adds any other to unfit.
+func (p *Project) ifFit(c candidate, unfit *[]candidate) []candidate {
+	c.leftOut = unfitness(p.trace(c.run), c.label)
+	if c.leftOut != "" {
+		*unfit = append(*unfit, c)
+		return nil
 	}
-	return !unfit && !setOf("watch fix write").hasAny(wordsOf(name))
+	return []candidate{c}
+}
+
+// unfitness says why a command cannot serve as a check, or is "". name is that of its script.
+func unfitness(l *line, name string) string {
+	why := harmOf(l)
+	if why == "" && l.failsOnChange() {
+		return "it compares the files with the last commit, so any change would fail it; name its generator as a check with unchanged = true"
+	}
+	l.walk(func(c *call) {
+		switch {
+		case why != "":
+		case c.watches():
+			why = "it keeps running; add a script that runs once"
+		case c.rewrites():
+			why = "it rewrites files (" + c.brief() + "); add a script that only checks"
+		// A "ci" script often sets up a bare machine first.
+		case name == "ci" && c.script == nil && c.hasFlag("install ci"):
+			why = "it installs packages (" + c.brief() + ")"
+		}
+	})
+	leaves := l.leaves()
+	unseen := len(leaves) == 0 || slices.ContainsFunc(leaves, func(c *call) bool { return c.tool == nil && !c.hasCheckFlag() })
+	// By custom a plain "format" rewrites files, so it must be seen not to.
+	if why == "" && (setOf("format fmt prettier").has(name) && unseen || setOf("watch fix write").hasAny(wordsOf(name))) {
+		return "by its name, it rewrites files or keeps running; add a script that only checks"
+	}
+	return why
 }
 
 // keepOrder marks the steps that must stay behind the tests that they followed.

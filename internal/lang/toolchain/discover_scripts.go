@@ -14,6 +14,7 @@ type scriptFinder struct {
 	root    manifest
 	manager string
 	open    set // the scripts that are being split, so that a cycle ends
+	unfit   *[]candidate
 }
 
 func discoverScripts(p *Project) ([]candidate, error) {
@@ -23,15 +24,12 @@ func discoverScripts(p *Project) ([]candidate, error) {
 	if err := p.folder.checkJSON("package.json"); err != nil {
 		return nil, err
 	}
-	f := scriptFinder{p, p.node.manifest("."), p.node.packageManager("."), set{}}
+	f := scriptFinder{p, p.node.manifest("."), p.node.packageManager("."), set{}, new([]candidate)}
 	var found []candidate
 	for _, group := range scriptGroups {
 		found = append(found, f.firstOf(group)...)
 	}
-	if len(found) == 0 {
-		return f.workspaceTests(), nil
-	}
-	return f.withBuild(found), nil
+	return append(f.withBuild(found), *f.unfit...), nil
 }
 
 func (f scriptFinder) firstOf(group []string) []candidate {
@@ -61,17 +59,14 @@ func (f scriptFinder) checks(name string) []candidate {
 	origin := "package.json, script " + name
 	parts := f.parts(name)
 	if parts == nil {
-		if run := f.once(runScript(f.manager, name)); f.fit(run, name) {
-			return []candidate{{run: run, origin: origin, label: name}}
-		}
-		return nil
+		return f.ifFit(candidate{run: f.once(runScript(f.manager, name)), origin: origin, label: name}, f.unfit)
 	}
 	var found []candidate
 	for _, part := range parts {
 		if nested := f.calledScript(part); nested != "" {
 			found = append(found, f.checks(nested)...)
-		} else if run := f.once(f.node.withNodeBin(part)); f.fit(run, "") && len(f.trace(part).leaves()) > 0 {
-			found = append(found, candidate{run: run, origin: origin})
+		} else if len(f.trace(part).leaves()) > 0 {
+			found = append(found, f.ifFit(candidate{run: f.once(f.node.withNodeBin(part)), origin: origin}, f.unfit)...)
 		}
 	}
 	return f.keepOrder(found)
@@ -134,8 +129,8 @@ func (f scriptFinder) calledScript(part string) string {
 // runOnceFlags stop the runners that watch by default.
 var runOnceFlags = map[string]string{"vitest": "--run", "react-scripts": "--watchAll=false"}
 
-func (f scriptFinder) once(command string) string {
-	l := f.trace(command)
+func (p *Project) once(command string) string {
+	l := p.trace(command)
 	if len(l.calls) != 1 {
 		return command
 	}
@@ -177,19 +172,6 @@ func (f scriptFinder) withBuild(found []candidate) []candidate {
 		return languageOf(file) == javascript && f.layout.conventionalRole(file) == TestCode && builtImport.MatchString(f.folder.read(file))
 	}) {
 		found = append([]candidate{{run: build, origin: "package.json, script build", label: "build"}}, found...)
-	}
-	return found
-}
-
-// workspaceTests serves a root that declares no checks, but gathers packages that do.
-func (f scriptFinder) workspaceTests() []candidate {
-	flag := map[string]string{"npm": "--prefix", "pnpm": "--dir", "yarn": "--cwd", "bun": "--cwd"}[f.manager]
-	var found []candidate
-	for _, dir := range f.node.workspaces(".") {
-		run := f.once(shell.Join(f.manager, flag+"="+dir, "run", "test"))
-		if body := f.node.manifest(dir).scripts["test"].Str; !isPlaceholder(f.trace(body)) && f.fit(run, "") {
-			found = append(found, candidate{run: run, origin: dir + "/package.json, script test", label: "test:" + stem(dir)})
-		}
 	}
 	return found
 }

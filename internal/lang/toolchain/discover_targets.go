@@ -13,6 +13,7 @@ type targetFinder struct {
 	*makefile
 	program, file string
 	open          set // the targets that are being split, so that a cycle ends
+	unfit         *[]candidate
 }
 
 func discoverMake(p *Project) ([]candidate, error) {
@@ -21,8 +22,9 @@ func discoverMake(p *Project) ([]candidate, error) {
 	if file == "" || strings.HasPrefix(p.folder.read(file), "# CMAKE generated") {
 		return nil, nil
 	}
-	f := targetFinder{p, p.folder.readMakefile(file, false), "make", file, set{}}
-	return f.withBuild(f.discover()), nil
+	f := targetFinder{p, p.folder.readMakefile(file, false), "make", file, set{}, new([]candidate)}
+	found := f.withBuild(f.discover())
+	return append(found, *f.unfit...), nil
 }
 
 func discoverJust(p *Project) ([]candidate, error) {
@@ -31,7 +33,9 @@ func discoverJust(p *Project) ([]candidate, error) {
 	if file == "" || !p.folder.installed("just") && p.folder.has(manifests...) {
 		return nil, nil
 	}
-	return targetFinder{p, p.folder.readMakefile(file, true), "just", file, set{}}.discover(), nil
+	f := targetFinder{p, p.folder.readMakefile(file, true), "just", file, set{}, new([]candidate)}
+	found := f.discover()
+	return append(found, *f.unfit...), nil
 }
 
 func (f targetFinder) discover() []candidate {
@@ -62,10 +66,7 @@ func (f targetFinder) checks(name string) []candidate {
 		hasRecipe = hasRecipe || len(r.recipe) > 0
 	}
 	if hasRecipe || slices.ContainsFunc(needs, func(need string) bool { return !f.isTask(need) }) {
-		if run := shell.Join(f.program, name); f.fit(run, name) {
-			return []candidate{{run: run, origin: f.file + ", target " + name, label: name}}
-		}
-		return nil
+		return f.ifFit(candidate{run: shell.Join(f.program, name), origin: f.file + ", target " + name, label: name}, f.unfit)
 	}
 	var found []candidate
 	for _, need := range needs {

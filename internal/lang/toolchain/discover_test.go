@@ -57,8 +57,8 @@ func TestDiscover(t *testing.T) {
 		},
 		"built tests": {files: scripts(`"test": "node --test dist", "build": "tsc"`), want: "test = npm run build && npm test"},
 		"workspaces": {
-			files: files{"package.json": `{"workspaces": ["p/*"]}`, "p/a/package.json": `{"scripts": {"test": "jest"}}`, "p/b/package.json": `{"scripts": {"test": "mocha"}}`},
-			want:  "test:a = npm --prefix=p/a run test\ntest:b = npm --prefix=p/b run test",
+			files:    files{"package.json": `{"workspaces": ["p/*"]}`, "p/a/package.json": `{"scripts": {"test": "jest"}}`, "p/b/package.json": `{"scripts": {"test": "mocha"}}`},
+			programs: "npm", want: "test:a = cd p/a && npm test\ntest:b = cd p/b && npm test",
 		},
 
 		"go":               {files: goModule, want: "format = GOFMT\nlint = go vet ./...\ntest = go test ./..."},
@@ -120,7 +120,7 @@ func TestDiscover(t *testing.T) {
 				if check.Fix == "gofmt -w {files}" {
 					check.Run = "GOFMT"
 				}
-				got = append(got, check.Name+" = "+strings.ReplaceAll(check.Run, nodeBin, "NODE"))
+				got = append(got, check.Name+" = "+strings.ReplaceAll(check.Command(), nodeBin, "NODE"))
 			}
 			same(t, "checks", strings.Join(got, "\n"), c.want)
 		})

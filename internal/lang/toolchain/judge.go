@@ -20,7 +20,7 @@ type Classifier struct {
 	scripts, targets set
 	// toolDirs are the folders in which Python tools run, and so can be shadowed by a module of the same name.
 	toolDirs set
-	// own holds the tools' module names that were the project's own packages at the baseline.
+	// own holds the folders with a tool's name that were the project's own packages at the baseline.
 	own set
 	// rivals are the files that make would read in preference to the one that it read.
 	rivals set
@@ -32,8 +32,10 @@ func (p *Project) Classifier(commands []string) *Classifier {
 	for _, command := range commands {
 		j.noteLine(p.trace(command), false)
 	}
-	for name := range pythonRunnerModules {
-		j.own[name] = p.folder.exists(name + "/__init__.py")
+	for dir := range j.toolDirs {
+		for name := range pythonRunnerModules {
+			j.own[path.Join(dir, name)] = p.folder.exists(path.Join(dir, name, "__init__.py"))
+		}
 	}
 	return j
 }
@@ -64,7 +66,7 @@ func (j *Classifier) Role(file string) Role {
 func (j *Classifier) shadowsTool(file string) bool {
 	for dir := range j.toolDirs {
 		top, _, _ := strings.Cut(relative(dir, file), "/")
-		if module := strings.TrimSuffix(top, ".py"); path.Ext(file) == ".py" && pythonRunnerModules.has(module) && !j.own[module] {
+		if module := strings.TrimSuffix(top, ".py"); path.Ext(file) == ".py" && pythonRunnerModules.has(module) && !j.own[path.Join(dir, module)] {
 			return true
 		}
 	}
@@ -128,14 +130,15 @@ var (
 func (j *Classifier) judges(c *call, inHarness bool) bool {
 	p := j.project
 	file := c.script.file
-	folders := strings.Split(path.Dir(file), "/")
+	home := p.home(path.Dir(file))
+	folders := strings.Split(relative(home, path.Dir(file)), "/")
 	name := stem(file)
 	switch {
 	case slices.ContainsFunc(c.leaves(), func(leaf *call) bool { return leaf.tool != nil && leaf.kind() != kindBuild }):
 		return true
 	case p.layout.amongTests(file):
 		return true
-	case p.node.isEntryPoint(file), setOf("src lib cmd app").hasAny(folders), kindOfName(name) == kindBuild && !judgeWords.hasAny(wordsOf(name)):
+	case p.node.isEntryPoint(home, relative(home, file)), setOf("src lib cmd app").hasAny(folders), kindOfName(name) == kindBuild && !judgeWords.hasAny(wordsOf(name)):
 		return false
 	case languageOf(file) != shellCode && slices.ContainsFunc(c.args, selfTest.MatchString), p.layout.hasTestNamedAfter(file):
 		return false
@@ -143,8 +146,8 @@ func (j *Classifier) judges(c *call, inHarness bool) bool {
 	return judgeWords.hasAny(wordsOf(name)) || scriptFolders.has(folders[0]) && !inHarness && languageOf(file) == shellCode
 }
 
-func (p nodeProject) isEntryPoint(file string) bool {
-	m := p.manifest(".")
+func (p nodeProject) isEntryPoint(dir, file string) bool {
+	m := p.manifest(dir)
 	declared := m.Get("bin").Raw + m.Get("main").Raw
 	return strings.Contains(declared, `"`+file+`"`) || strings.Contains(declared, `"./`+file+`"`)
 }

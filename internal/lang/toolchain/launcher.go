@@ -26,23 +26,30 @@ var launchers = map[string]launcher{
 	"c8":  {valued: coverageWrapperFlags, pins: true},
 	"nyc": {valued: coverageWrapperFlags, pins: true},
 
-	"uv run": {valued: "--with --group --extra --python -p --package --env-file"}, "uvx": {valued: "--from --with"},
-	"poetry run": {}, "pdm run": {}, "pipenv run": {},
+	"uv run": {valued: uvRunFlags}, "uvx": {valued: uvRunFlags + " --from"},
+	"poetry run": {}, "pdm run": {}, "pipenv run": {}, "pipx run": {valued: "--spec"},
 	"coverage run": {valued: "--source --rcfile --include --omit --data-file", pins: true},
 
-	"go tool": {}, "bundle exec": {},
+	"go tool": {}, "bundle exec": {}, "composer exec": {},
 }
+
+const uvRunFlags = "--with --with-editable --with-requirements --group --only-group --no-group --extra --python -p --package --env-file " +
+	"--resolution --project --directory"
 
 const coverageWrapperFlags = "-r --reporter --lines --branches --functions --statements -x --exclude -n --include"
 
 var (
 	assignment    = lazy.Compile(`^\w+=`)
 	pythonProgram = lazy.Compile(`^(python[\d.]*|py)$`)
+	prefixed      = lazy.Compile(`^\$\{\w+\}([a-z][\w-]+)$`) // as in ${PREFIX}pytest, where the variable is a folder or empty
 	packageBin    = lazy.Compile(`node_modules/(?:\.bin/([\w-]+)$|(jest|mocha|vitest|eslint|prettier)/)`)
 )
 
 // unwrap moves past the launchers, to the program that does the work.
 func (t *tracer) unwrap(c *call) {
+	if match := prefixed.FindStringSubmatch(c.program); match != nil {
+		c.program = match[1]
+	}
 	for {
 		i := t.launched(c)
 		if i < 0 || i >= len(c.args) {
@@ -65,6 +72,8 @@ func (t *tracer) launched(c *call) int {
 	switch {
 	case pythonProgram.MatchString(name):
 		return t.pythonModule(c)
+	case name == "ruby" && c.args[0] == "-S":
+		return 1
 	case name == "node":
 		if i := slices.IndexFunc(c.args, func(arg string) bool { return !strings.HasPrefix(arg, "-") }); i >= 0 && packageBin.MatchString(c.args[i]) {
 			return i
@@ -86,7 +95,11 @@ func (t *tracer) launched(c *call) int {
 		start = 0
 	}
 	c.pinned = c.pinned || l.pins
-	return l.skip(c.args, start)
+	i := l.skip(c.args, start)
+	if name == "uv" && i > 0 {
+		c.dir = path.Join(c.dir, flagValue(c.args[:i], "--directory"))
+	}
+	return i
 }
 
 func (l launcher) skip(args []string, i int) int {

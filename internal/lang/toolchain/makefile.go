@@ -122,6 +122,33 @@ func (m *makefile) rulesFor(target string) []*rule {
 	return slices.DeleteFunc(slices.Clone(m.rules), func(r *rule) bool { return !slices.Contains(m.expandAll(r.targets), target) })
 }
 
+// rulesToMake falls back on a pattern rule, such as "test-%", for a target that names no file.
+func (m *makefile) rulesToMake(target string) []*rule {
+	if rules := m.rulesFor(target); len(rules) > 0 || strings.ContainsAny(target, "./") {
+		return rules
+	}
+	for _, r := range m.rules {
+		prefix, suffix, isPattern := strings.Cut(strings.Join(r.targets, " "), "%")
+		rest, starts := strings.CutPrefix(target, prefix)
+		stem, ends := strings.CutSuffix(rest, suffix)
+		if !isPattern || !starts || !ends {
+			continue
+		}
+		made := *r
+		made.needs = strings.Fields(strings.ReplaceAll(strings.Join(r.needs, " "), "%", stem))
+		// A rule for every name applies only where what it needs has a rule.
+		if prefix+suffix == "" && (len(made.needs) == 0 || len(m.rulesFor(made.needs[0])) == 0) {
+			continue
+		}
+		made.recipe = nil
+		for _, l := range r.recipe {
+			made.recipe = append(made.recipe, strings.ReplaceAll(l, "$*", stem))
+		}
+		return []*rule{&made}
+	}
+	return nil
+}
+
 func (m *makefile) phony() []string {
 	var names []string
 	for _, r := range m.rulesFor(".PHONY") {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tillgreen/tillgreen/internal/sys/lazy"
 	"github.com/tillgreen/tillgreen/internal/sys/shell"
 )
 
@@ -60,10 +61,12 @@ func (p *Project) WithoutLinters(command string) (string, bool) {
 	if leaves := l.leaves(); len(leaves) > 0 && !slices.ContainsFunc(leaves, (*call).mayRunCode) {
 		return "", false
 	}
-	n := narrowing{Project: p, args: func(*call) ([]string, bool) { return nil, false }, needless: (*call).onlyInspects}
+	n := narrowing{Project: p, args: noArgs, needless: (*call).onlyInspects}
 	narrowed, _ := n.command(l)
 	return cmp.Or(narrowed, command), true
 }
+
+func noArgs(*call) ([]string, bool) { return nil, false }
 
 func (c *call) mayRunCode() bool { return c.runsTests() || c.tool == nil }
 
@@ -91,7 +94,7 @@ type narrowing struct {
 
 func (n narrowing) command(l *line) (string, bool) {
 	narrowed := n.line(l)
-	if narrowed == "" || narrowed == strings.Join(shell.Chain(l.text), " && ") {
+	if narrowed == "" || narrowed == l.rejoined() {
 		return "", false
 	}
 	return narrowed, true
@@ -100,8 +103,9 @@ func (n narrowing) command(l *line) (string, bool) {
 // line returns the chain without its needless parts, and with its runners narrowed. It is "" if no part is left.
 func (n narrowing) line(l *line) string {
 	var kept []string
-	end := 0
-	for _, text := range shell.Chain(l.text) {
+	move, parts := l.chain()
+	end := len(move)
+	for _, text := range parts {
 		start := end + strings.Index(l.text[end:], text)
 		end = start + len(text)
 		part := &line{calls: slices.DeleteFunc(slices.Clone(l.calls), func(c *call) bool { return !span{start, end}.holds(c.words[0].Start) })}
@@ -116,7 +120,25 @@ func (n narrowing) line(l *line) string {
 		}
 		kept = append(kept, patched(text, patches))
 	}
-	return strings.Join(kept, " && ")
+	if len(kept) == 0 {
+		return ""
+	}
+	return move + strings.Join(kept, " && ")
+}
+
+// guardedMove is how a check that has ";" or "||" in it enters its folder.
+var guardedMove = lazy.Compile(`^cd (\S+|'(?:[^']|'\\'')*') \|\| exit; `)
+
+// chain splits a line into the change of folder that it may start with, and the parts that "&&" joins.
+func (l *line) chain() (move string, parts []string) {
+	move = guardedMove.FindString(l.text)
+	return move, shell.Chain(l.text[len(move):])
+}
+
+// rejoined is the line as a narrowing writes it when it changes nothing.
+func (l *line) rejoined() string {
+	move, parts := l.chain()
+	return move + strings.Join(parts, " && ")
 }
 
 var shellState = setOf("cd pushd popd export set unset source . eval trap umask ulimit")
@@ -184,7 +206,7 @@ func (n narrowing) inline(text string, c *call) (string, bool) {
 	changed := false
 	for _, l := range c.script.lines {
 		narrowed := n.line(l)
-		changed = changed || narrowed != strings.Join(shell.Chain(l.text), " && ")
+		changed = changed || narrowed != l.rejoined()
 		if narrowed != "" {
 			// The space keeps two opening brackets from reading as arithmetic.
 			lines = append(lines, "( export "+n.node.nodePath(c.dir)+"; "+narrowed+" )")

@@ -99,11 +99,13 @@ func (p nodeProject) nodePath(dir string) string {
 	return `PATH="` + strings.Join(folders, ":") + `:$PATH"`
 }
 
-func (p nodeProject) withNodeBin(command string) string {
-	if p.usesPlugAndPlay(".") {
+func (p nodeProject) withNodeBin(command string) string { return p.withNodeBinIn(".", command) }
+
+func (p nodeProject) withNodeBinIn(dir, command string) string {
+	if p.usesPlugAndPlay(dir) {
 		return "yarn " + command
 	}
-	return p.nodePath(".") + " " + command
+	return p.nodePath(dir) + " " + command
 }
 
 func (p nodeProject) usesPlugAndPlay(dir string) bool {
@@ -128,6 +130,11 @@ const (
 func scriptRequest(c *call) (name string, own, passed []string) {
 	finder := launcher{valued: folderFlags + " " + workspaceFlags + " --loglevel"}
 	i := finder.skip(c.args, 0)
+	if i >= 0 && c.args[i] == "workspace" && len(c.args) > i+2 {
+		member := *c
+		member.args = append([]string{"--workspace"}, c.args[i+1:]...)
+		return scriptRequest(&member)
+	}
 	if i >= 0 && c.args[i] == "workspaces" {
 		i = slices.Index(c.args, "run")
 	}
@@ -163,10 +170,10 @@ func (t *tracer) packageScript(c *call, at place) *script {
 	s := &script{name: name, file: path.Join(dir, "package.json"), manager: c.name()}
 	s.dashes = s.manager == "npm" && !slices.Contains(c.args, "--")
 	if hasFlag(own, allWorkspaces+" workspaces "+workspaceFlags) {
-		// Which packages a filter picks is not worked out.
-		at.maybe = at.maybe || hasFlag(own, workspaceFlags)
+		members, sure := t.node.filtered(dir, flagValues(own, workspaceFlags))
+		at.maybe = at.maybe || !sure
 		at.pinned = true
-		for _, member := range t.node.workspaces(dir) {
+		for _, member := range members {
 			t.addScript(s, member, passed, at)
 		}
 	} else {
@@ -226,6 +233,25 @@ func (p nodeProject) workspaces(dir string) []string {
 	return members
 }
 
+// filtered lists the packages that filters pick by name or folder. For any other kind of filter it lists all, and is not sure.
+func (p nodeProject) filtered(dir string, filters []string) (members []string, sure bool) {
+	all := p.workspaces(dir)
+	for _, filter := range filters {
+		picked := slices.DeleteFunc(slices.Clone(all), func(member string) bool {
+			name := p.manifest(member).Get("name").Str
+			return !matchesAny(name, []string{filter}) && !matchesAny(path.Base(name), []string{filter}) && !covers(path.Join(dir, filter), member)
+		})
+		if len(picked) == 0 {
+			return all, false
+		}
+		members = append(members, picked...)
+	}
+	if len(filters) == 0 {
+		return all, true
+	}
+	return members, true
+}
+
 // scriptList follows a program that runs several scripts.
 func (t *tracer) scriptList(c *call, at place) *script {
 	s := &script{}
@@ -249,7 +275,11 @@ func (p *Project) listedCommands(c *call, manager string) []string {
 		switch {
 		case c.name() == "turbo" || c.name() == "lerna":
 			if operand != "run" {
-				commands = append(commands, shell.Join("npm", "run", operand, "--workspaces"))
+				words := []string{"npm", "run", operand, "--workspaces"}
+				for _, filter := range flagValues(c.args, "--filter -F --scope") {
+					words = append(words, "--workspace="+filter)
+				}
+				commands = append(commands, shell.Join(words...))
 			}
 		case c.name() == "concurrently" && !isScript:
 			commands = append(commands, operand)

@@ -74,8 +74,9 @@ func (l *line) namedKind() kind {
 }
 
 // Name returns a short name for a command: test, lint, types, format or build, or else the program's name.
-func (p *Project) Name(command string) string {
-	l := p.trace(command)
+func (p *Project) Name(command string) string { return p.trace(command).name() }
+
+func (l *line) name() string {
 	if k := l.kind(); k != "" && k != kindGuard {
 		return string(k)
 	}
@@ -105,40 +106,39 @@ func (p *Project) FolderOf(command string) string {
 }
 
 // Fixer returns the formatter that mends what a command checks, or "". In it, {files} stands for the files at fault.
-func (p *Project) Fixer(command string) string {
-	for _, c := range p.trace(command).leaves() {
+func (p *Project) Fixer(command string) string { return p.fixerIn(".", p.trace(command)) }
+
+func (p *Project) fixerIn(dir string, l *line) string {
+	for _, c := range l.leaves() {
 		// A formatter that runs in another folder would get the files by the wrong names.
-		if c.tool == nil || c.tool.fix == nil || c.dir != "." {
+		if c.tool == nil || c.tool.fix == nil || c.dir != dir {
 			continue
 		}
-		head := c.words[:len(c.words)-len(c.args)]
+		head := c.head()
 		if c.pinned {
 			head = head[len(head)-1:]
 		}
+		if slices.ContainsFunc(head, func(word shell.Word) bool { return word.Dynamic }) {
+			continue
+		}
 		fixer := shell.Join(head.Texts()...) + " " + c.tool.fix(c)
-		if c.tool.language == javascript && head[0].Text == c.name() {
-			return p.node.withNodeBin(fixer)
+		if c.tool.language == javascript && head[0].Text == c.name() && !toolchains.has(c.name()) {
+			return p.node.withNodeBinIn(dir, fixer)
 		}
 		return strings.TrimSpace(fixer)
 	}
 	return ""
 }
 
-// Uncovered returns the changed source files whose language no check covers.
-// If a check runs a program that we do not know, it may cover anything, and there are none.
+// Uncovered returns the changed source files that no check covers: none of their language works in their part of the project.
+// A program that we do not know may cover any language.
 func (p *Project) Uncovered(commands, changed []string) []string {
-	covered := set{}
+	var works []work
 	for _, command := range commands {
-		leaves := p.trace(command).leaves()
-		if len(leaves) == 0 || slices.ContainsFunc(leaves, func(c *call) bool { return c.tool == nil }) {
-			return nil
-		}
-		for _, c := range leaves {
-			covered[c.tool.language] = true
-		}
+		works = append(works, p.traced(candidate{run: command}).works...)
 	}
 	judge := p.Classifier(commands)
 	return slices.DeleteFunc(slices.Clone(changed), func(file string) bool {
-		return !IsCode(file) || covered.has(languageOf(file)) || judge.Role(file) != Source
+		return !IsCode(file) || judge.Role(file) != Source || slices.ContainsFunc(works, func(w work) bool { return p.bearsOn(w, file) })
 	})
 }

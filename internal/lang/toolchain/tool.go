@@ -16,6 +16,7 @@ const (
 	kindTypes  kind = "types"
 	kindGuard  kind = "guard" // dead code, dependencies, security
 	kindTest   kind = "test"
+	kindOther  kind = "check" // a step of CI that is called a check, and says no more
 )
 
 // A tool is a program, or a program's subcommand, that checks use. It needs only a kind and a language, or refine.
@@ -86,12 +87,9 @@ const watchFlags = "--watch --watchAll --watch-all --watch-path --looponfail --c
 var watchers = setOf("nodemon ptw pytest-watch watchexec entr chokidar onchange tsc-watch")
 
 // unfit reports whether the call has no place in a check: it never ends, or it rewrites files.
-func (c *call) unfit() bool {
-	if c.hasFlag(watchFlags) || watchers.has(c.name()) || c.name() == "cargo" && slices.Contains(c.args, "watch") {
-		return true
-	}
-	if c.tool == nil {
-		return c.hasFlag("--fix --write")
-	}
-	return c.tool.watches != nil && c.tool.watches(c) || c.tool.rewrites != nil && c.tool.rewrites(c)
+func (c *call) unfit() bool { return c.watches() || c.rewrites() }
+
+func (c *call) watches() bool {
+	return c.hasFlag(watchFlags) || watchers.has(c.name()) || c.name() == "cargo" && slices.Contains(c.args, "watch") ||
+		c.tool != nil && c.tool.watches != nil && c.tool.watches(c)
 }

@@ -27,9 +27,12 @@ type place struct {
 	muted, maybe, pinned bool
 }
 
-func (p *Project) trace(command string) *line {
+func (p *Project) trace(command string) *line { return p.traceIn(".", command) }
+
+// traceIn follows a command that starts in dir.
+func (p *Project) traceIn(dir, command string) *line {
 	t := &tracer{Project: p, open: set{}, makefiles: map[string]*makefile{}}
-	return t.line(command, place{dir: ".", scriptDir: "."})
+	return t.line(command, place{dir: dir, scriptDir: dir})
 }
 
 func (t *tracer) line(text string, at place) *line {

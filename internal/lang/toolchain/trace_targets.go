@@ -29,6 +29,9 @@ func (t *tracer) targets(c *call, at place) *script {
 	goals := slices.DeleteFunc(slices.Clone(operands), func(word string) bool { return assignment.MatchString(word) || strings.Trim(word, "0123456789") == "" })
 	// A variable on the command line may make the recipes do something else.
 	at.maybe = at.maybe || slices.ContainsFunc(operands, assignment.MatchString) || c.hasFlag("-n --dry-run")
+	for _, made := range flagValues(c.args, "--old-file") {
+		t.open[file+" "+made] = true
+	}
 	if len(goals) == 0 {
 		goals = []string{m.defaultGoal()}
 	}
@@ -50,7 +53,7 @@ func (t *tracer) target(m *makefile, file, name string, at place) *script {
 		s.lines = []*line{{}}
 		return s
 	}
-	for _, r := range m.rulesFor(name) {
+	for _, r := range m.rulesToMake(name) {
 		here := at
 		here.maybe = at.maybe || r.conditional
 		s.lines = append(s.lines, t.needs(m, file, m.expandAll(r.needs), here))
@@ -69,7 +72,7 @@ func (t *tracer) target(m *makefile, file, name string, at place) *script {
 func (t *tracer) needs(m *makefile, file string, targets []string, at place) *line {
 	l := &line{}
 	for _, name := range targets {
-		if t.followed < maxScripts && len(m.rulesFor(name)) > 0 {
+		if t.followed < maxScripts && len(m.rulesToMake(name)) > 0 {
 			l.calls = append(l.calls, &call{program: "make", dir: at.dir, script: t.target(m, file, name, at)})
 		}
 	}

@@ -44,6 +44,8 @@ vet:
 	GOOS=darwin go vet $(PLATFORM)
 	GOOS=windows go vet $(PLATFORM)
 
+# The cache names files by their full paths, so another checkout's would give findings that are not this one's.
+lint: export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache
 lint: $(LINT)
 	$(LINT) run
 	cd fleet && $(LINT) run

@@ -40,12 +40,12 @@ func (c Check) fromRoot(command string) string {
 		return ""
 	}
 	if len(c.Env) > 0 {
-		exports := "export"
+		words := []string{"export"}
 		for _, variable := range c.Env {
 			name, value, _ := strings.Cut(variable, "=")
-			exports += " " + name + "=" + shell.Quote(value)
+			words = append(words, name+"="+shell.Quote(value))
 		}
-		command = exports + " && " + command
+		command = strings.Join(words, " ") + " && " + command
 	}
 	dir := path.Clean(c.Dir)
 	if strings.HasPrefix(dir, "-") {

@@ -130,10 +130,11 @@ nightly: {script: x, rules: [if: '$CI_PIPELINE_SOURCE == "schedule"']}`,
 }
 
 func TestFilesThatNeverEnd(t *testing.T) {
-	bomb := "a0: &a0 [x, x]\n"
+	lines := []string{"a0: &a0 [x, x]\n"}
 	for i := range 40 {
-		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+		lines = append(lines, fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i))
 	}
+	bomb := strings.Join(lines, "")
 	for want, project := range map[string]files{
 		"its aliases":                 {gitlab: bomb},
 		"refer to themselves":         {github: "on: push\njobs: &j {<<: *j}"},

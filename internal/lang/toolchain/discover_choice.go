@@ -109,7 +109,7 @@ func (ch *choice) add(c candidate) {
 		return slices.ContainsFunc(c.works, func(w work) bool { return w.kind == kindTest && w.known && ch.does(taken, c, w) })
 	})
 	if twin < 0 || slices.ContainsFunc(fresh, func(w work) bool { return w.kind == kindTest }) {
-		ch.chosen = append(kept, c)
+		ch.chosen = slices.Concat(kept, []candidate{c})
 		return
 	}
 	rest := c

@@ -15,14 +15,14 @@ func workflow(steps ...string) string {
 }
 
 func stepsOf(steps ...string) string {
-	text := "    steps:\n"
+	lines := []string{"    steps:\n"}
 	for _, step := range steps {
 		if !strings.HasPrefix(step, "{") {
 			step = "run: |\n          " + strings.ReplaceAll(step, "\n", "\n          ")
 		}
-		text += "      - " + step + "\n"
+		lines = append(lines, "      - "+step+"\n")
 	}
-	return text
+	return strings.Join(lines, "")
 }
 
 // A listing is a project, and what is found in it.

@@ -40,16 +40,18 @@ type survey struct {
 	// tests has one test file for each project and language.
 	tests []string
 	// beyond says where the walk reached a bound.
-	beyond []LeftOut
+	beyond    []LeftOut
+	seenTests set
+}
+
+// A visit is a folder that is still to be read, with the project that it is in and the ignore rules above it.
+type visit struct {
+	dir, home string
+	ignored   []string
 }
 
 func (p *Project) survey() survey {
-	type visit struct {
-		dir, home string
-		ignored   []string
-	}
-	s := survey{dirs: []string{"."}}
-	seenTests := set{}
+	s := survey{dirs: []string{"."}, seenTests: set{}}
 	queue := []visit{{dir: ".", home: "."}}
 	for visited := 0; len(queue) > 0; visited++ {
 		at := queue[0]
@@ -59,40 +61,47 @@ func (p *Project) survey() survey {
 			s.beyond = []LeftOut{{Run: at.dir, Origin: "the folders below the root", Why: why, Tests: true}}
 			break
 		}
-		entries, _ := os.ReadDir(p.folder.abs(at.dir))
-		has := func(patterns ...string) bool {
-			return slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return matchesAny(entry.Name(), patterns) })
-		}
-		if at.dir != "." && has(".git", "pyvenv.cfg", "CMakeCache.txt") {
-			continue
-		}
-		if at.dir != "." && (has(manifests...) || has(partMarkers...)) {
-			// Below a folder of tests, a manifest is a test's input.
-			if p.layout.amongTests(at.dir) || strings.Count(at.dir, "/") >= maxPartDepth {
-				continue
-			}
-			if !p.layout.amongTests(at.dir+"/x") || has("package.json", "go.mod", "pyproject.toml") {
-				at.home = at.dir
-				s.dirs = append(s.dirs, at.dir)
-			}
-		}
-		if has(".gitignore") {
-			at.ignored = slices.Concat(at.ignored, p.ignoreGlobs(at.dir))
-		}
-		for _, entry := range entries {
-			file := path.Join(at.dir, entry.Name())
-			key := at.home + " " + languageOf(file)
-			switch {
-			case flutterHosts.has(entry.Name()) && has("pubspec.yaml"):
-			case entry.IsDir() && mayHoldParts(entry.Name()) && !isIgnored(file, at.ignored):
-				queue = append(queue, visit{file, at.home, at.ignored})
-			case !entry.IsDir() && !seenTests[key] && isTestName(file) && !isIgnored(file, at.ignored):
-				seenTests[key] = true
-				s.tests = append(s.tests, file)
-			}
-		}
+		queue = append(queue, s.read(p, at)...)
 	}
 	return s
+}
+
+// read notes what one folder holds, and returns the folders in it that may hold more.
+func (s *survey) read(p *Project, at visit) []visit {
+	entries, _ := os.ReadDir(p.folder.abs(at.dir))
+	has := func(patterns ...string) bool {
+		return slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return matchesAny(entry.Name(), patterns) })
+	}
+	if at.dir != "." && has(".git", "pyvenv.cfg", "CMakeCache.txt") {
+		return nil
+	}
+	if at.dir != "." && (has(manifests...) || has(partMarkers...)) {
+		// Below a folder of tests, a manifest is a test's input.
+		if p.layout.amongTests(at.dir) || strings.Count(at.dir, "/") >= maxPartDepth {
+			return nil
+		}
+		if !p.layout.amongTests(at.dir+"/x") || has("package.json", "go.mod", "pyproject.toml") {
+			at.home = at.dir
+			s.dirs = append(s.dirs, at.dir)
+		}
+	}
+	if has(".gitignore") {
+		at.ignored = slices.Concat(at.ignored, p.ignoreGlobs(at.dir))
+	}
+	var below []visit
+	for _, entry := range entries {
+		file := path.Join(at.dir, entry.Name())
+		key := at.home + " " + languageOf(file)
+		switch {
+		case flutterHosts.has(entry.Name()) && has("pubspec.yaml"):
+		case entry.IsDir() && mayHoldParts(entry.Name()) && !isIgnored(file, at.ignored):
+			below = append(below, visit{file, at.home, at.ignored})
+		case !entry.IsDir() && !s.seenTests[key] && isTestName(file) && !isIgnored(file, at.ignored):
+			s.seenTests[key] = true
+			s.tests = append(s.tests, file)
+		}
+	}
+	return below
 }
 
 func mayHoldParts(name string) bool {

@@ -195,9 +195,10 @@ func (p *Project) programLacks(c *call, top bool) string {
 	if pythonProgram.MatchString(path.Base(first)) && len(words) > 2 && words[1] == "-m" {
 		module = words[2]
 	}
+	isThere := p.folder.exists(path.Join(c.dir, first)) || path.IsAbs(first) && folder{}.isFile(first)
 	switch {
 	case plumbing.has(first) || shellBuiltins.has(first):
-	case strings.Contains(first, "/") && top && !installedPath.MatchString(first) && !p.folder.exists(path.Join(c.dir, first)) && !(path.IsAbs(first) && folder{}.isFile(first)):
+	case strings.Contains(first, "/") && top && !installedPath.MatchString(first) && !isThere:
 		return first + madeByCI
 	case !strings.Contains(first, "/") && !has(first) && !systemLaunchers.has(first) && (top || !pythonProgram.MatchString(first) || p.venvBin(c.dir) == ""):
 		return absent(first)

@@ -55,17 +55,7 @@ func (p *Project) prepare(command, scratch string, rolls *rollRequests) Invocati
 			direct = p.withoutCache
 			inScript = p.withoutCache
 		}
-		var change patch
-		ok := false
-		if rolls != nil {
-			change, ok = c.amend(command, rolls.after(p, l, c, direct), rolls.after(p, l, c, inScript))
-			if !ok {
-				rolls.forget(c)
-			}
-		}
-		if !ok {
-			change, ok = c.amend(command, direct, inScript)
-		}
+		change, ok := rolls.amend(p, l, c, command, direct, inScript)
 		if ok {
 			patches = append(patches, change)
 		}
@@ -89,6 +79,18 @@ func (p *Project) prepare(command, scratch string, rolls *rollRequests) Invocati
 	run.turnOffCaches(p, scratch)
 	run.configureMeson(p, l)
 	return run
+}
+
+// amend changes a call so that it also writes its roll, where that can be done.
+func (r *rollRequests) amend(p *Project, l *line, c *call, command string, direct, inScript amendment) (patch, bool) {
+	if r != nil {
+		change, ok := c.amend(command, r.after(p, l, c, direct), r.after(p, l, c, inScript))
+		if ok {
+			return change, true
+		}
+		r.forget(c)
+	}
+	return c.amend(command, direct, inScript)
 }
 
 // amend changes the call's own arguments, or else appends some for the script that it runs.

@@ -30,7 +30,9 @@ func (r *Runner) watchReports(globs []string) reports {
 
 func (r reports) written() []string {
 	now := r.find()
-	maps.DeleteFunc(now, func(file string, written time.Time) bool { return written.Equal(r.before[file]) || written.Before(r.oldest) })
+	maps.DeleteFunc(now, func(file string, written time.Time) bool {
+		return written.Equal(r.before[file]) || written.Before(r.oldest)
+	})
 	return slices.Sorted(maps.Keys(now))
 }
 

@@ -212,10 +212,15 @@ func (ch *choice) isRuledOut(c candidate) bool {
 // ciDoesWithout reports whether a candidate is a linter or the like that CI, which we could read, has no use for.
 func (ch *choice) ciDoesWithout(c candidate) bool {
 	ciGaveChecks := slices.ContainsFunc(ch.chosen, func(taken candidate) bool { return taken.source <= fromHooks })
+	runsTests := func(other candidate) bool { return other.source <= fromOtherCI && other.kind() == kindTest }
+	ciRunsTests := slices.ContainsFunc(ch.chosen, runsTests) || slices.ContainsFunc(ch.left, runsTests)
+	// A part with no tests that CI does not build may need another system's SDK.
+	if c.kind() == kindBuild && c.source == fromEcosystem && c.dir != "." && ciRunsTests && !ch.ciElsewhere {
+		return true
+	}
 	if c.kind() == kindTest || ch.ciElsewhere || !ciGaveChecks || !ch.isNew(c) {
 		return false
 	}
-	runsTests := func(other candidate) bool { return other.source <= fromOtherCI && other.kind() == kindTest }
 	// The project's own build goes with its own tests.
 	if c.kind() == kindBuild && c.source == fromScripts {
 		return slices.ContainsFunc(ch.chosen, func(taken candidate) bool { return runsTests(taken) && taken.dir == c.dir })
@@ -223,7 +228,7 @@ func (ch *choice) ciDoesWithout(c candidate) bool {
 	unread := slices.ContainsFunc(ch.left, func(left candidate) bool {
 		return left.source == fromCI && !left.binding && left.kind() != kindTest && left.kind() == c.kind()
 	})
-	return !unread && (slices.ContainsFunc(ch.chosen, runsTests) || slices.ContainsFunc(ch.left, runsTests))
+	return !unread && ciRunsTests
 }
 
 // leftOut lists each command once, and none that was taken after all.

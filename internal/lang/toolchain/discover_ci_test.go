@@ -80,6 +80,18 @@ func TestStepsThatAreChecks(t *testing.T) {
 			files:    plus(pythonProject, ciFile, workflow("{uses: actions/checkout@v4}", "sudo apt-get install -y gcc\npip install -e .\nruff check . && pytest -x", "twine upload dist/*")),
 			programs: "ruff", want: "lint = ruff check .\ntest = pytest -x",
 		},
+		"a suite whose fixtures start containers": {
+			files: files{
+				"pytest.ini": "", "tests/unit/test_a.py": pytestFile, "tests/live/api/test_b.py": pytestFile, "tests/live/conftest.py": "import testcontainers\n",
+				ciFile: workflow("pytest tests/unit", "pytest tests/live/api"),
+			},
+			want: "test = pytest tests/unit", left: "TESTS pytest tests/live/api: its tests start containers",
+		},
+		"a part that CI does not build": {
+			files:    files{"CMakeLists.txt": "enable_testing()\nadd_test(a a)\n", "android/build.gradle": "", ciFile: workflow("ctest")},
+			programs: "cmake ctest gradle", want: "test = cmake -S . -B .tillgreen-build && echo '*' >.tillgreen-build/.gitignore && cmake --build .tillgreen-build && " +
+				"ctest --test-dir .tillgreen-build --output-on-failure",
+		},
 		"a step's name speaks for a script": {
 			files: files{"ci/go.sh": "./prog\n", "ci/other.sh": "./prog 2\n", ciFile: workflow("{name: Run the tests, run: sh ci/go.sh}", "{name: Upload test results, run: sh ci/other.sh}")},
 			want:  "test = sh ci/go.sh",

@@ -201,6 +201,8 @@ func (r *jobReader) judged(c *ciCommand) candidate {
 		c.leftOut = "CI gives it the secret " + c.secret + "; " + nameIt
 	case c.service != "" && needsOutside:
 		c.leftOut = "CI starts a service for it (" + c.service + "); " + nameIt
+	case slices.ContainsFunc(c.works, r.startsContainers):
+		c.leftOut = "its tests start containers; " + nameIt
 	case slices.ContainsFunc(c.trace.leaves(), func(leaf *call) bool { return onlineAudit.MatchString(leaf.text()) }) && c.named != kindTest:
 		c.leftOut = "it asks a service on the network, whose answer changes with no change to the code"
 	default:
@@ -221,6 +223,20 @@ func (r *jobReader) judged(c *ciCommand) candidate {
 		local.label = script.name
 	}
 	return local
+}
+
+var containerFixture = lazy.Compile(`(?m)^[^#\n]*\b(docker_services|pytest_docker|testcontainers)\b`)
+
+// startsContainers reports whether a suite of Python tests has fixtures of its own that do. Those at the root may serve only some tests.
+func (p *Project) startsContainers(w work) bool {
+	return w.kind == kindTest && w.language == python && slices.ContainsFunc(w.paths, func(given string) bool {
+		for dir := given; dir != w.home && within(w.home, dir) && !testFolders.has(relative(w.home, dir)); dir = path.Dir(dir) {
+			if containerFixture.MatchString(p.folder.read(path.Join(dir, "conftest.py"))) {
+				return true
+			}
+		}
+		return false
+	})
 }
 
 var (

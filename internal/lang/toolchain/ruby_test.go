@@ -61,7 +61,7 @@ func TestDiscoverRubyAndPHP(t *testing.T) {
 		},
 		"scripts without composer": {files: composer(`"scripts": {"test": "phpunit"}`), want: "vendor/bin/phpunit"},
 	} {
-		found, err := open(t, c.files, strings.Fields(c.programs)...).Discover()
+		found, err := open(t, c.files, strings.Fields("bundle "+c.programs)...).Discover()
 		if err != nil {
 			t.Fatal(err)
 		}

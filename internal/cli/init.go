@@ -17,19 +17,22 @@ func initCommand(a *invocation) *cobra.Command {
 		Short: "Write the discovered checks to tillgreen.toml",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			settings, files, err := app.Init(a.options)
+			written, err := app.Init(a.options)
 			if err != nil {
 				return err
+			}
+			for _, warning := range written.Warnings {
+				fmt.Fprintln(a.stderr, "Warning:", words.Line(warning, 400))
 			}
 			if a.json {
 				return view.JSON(a.stdout, struct {
 					Schema int            `json:"schema"`
 					Files  []string       `json:"files"`
 					Checks []config.Check `json:"checks"`
-				}{view.Schema, files, settings.Checks})
+				}{view.Schema, written.Files, written.Checks})
 			}
-			view.Commands(a.stdout, settings)
-			_, err = fmt.Fprintln(a.stdout, "Wrote", words.Plain(words.List(files, len(files))))
+			view.Commands(a.stdout, written.Config)
+			_, err = fmt.Fprintln(a.stdout, "Wrote", words.Plain(words.List(written.Files, len(written.Files))))
 			return err
 		},
 	}

@@ -29,6 +29,7 @@ type Check struct {
 	Dir        string   `json:"dir,omitempty" jsonschema:"The folder in which it runs. related, fix and report start there too"`
 	Env        Strings  `json:"env,omitempty" jsonschema:"Variables for it, each as NAME=value"`
 	Unchanged  bool     `json:"unchanged,omitempty" jsonschema:"For a generator: it fails if it changes a file"`
+	Compare    Strings  `json:"compare,omitempty" jsonschema:"With unchanged, only the paths that match these count"`
 	MayRewrite bool     `json:"may_rewrite,omitempty" jsonschema:"As unchanged, but it is left out if it rewrites the untouched project. Set for a found check that calls an unknown program"`
 	Timeout    Duration `json:"timeout,omitempty" jsonschema:"How long it may take. Default: 10m"`
 	Related    string   `json:"related,omitempty" jsonschema:"A quicker form for inner rounds; {files} are the changed files, quoted"`

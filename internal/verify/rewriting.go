@@ -2,8 +2,13 @@ package verify
 
 import (
 	"context"
+	"path"
 	"slices"
+	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/tillgreen/tillgreen/internal/config"
 	"github.com/tillgreen/tillgreen/internal/lang/digest"
 	"github.com/tillgreen/tillgreen/internal/lang/toolchain"
 	"github.com/tillgreen/tillgreen/internal/model"
@@ -11,6 +16,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/tree/snapshot"
 	"github.com/tillgreen/tillgreen/internal/tree/workdir"
 	"github.com/tillgreen/tillgreen/internal/verify/check"
+	"github.com/tillgreen/tillgreen/internal/verify/policy"
 )
 
 // rewriting is the part of a judgement that deals with checks which must leave the files as they are.
@@ -69,35 +75,67 @@ func (r rewriting) runWatched(ctx context.Context, job check.Job) (model.Checks,
 	// A new file is a report or a cache, unless a generator has written code.
 	changed := in.Changes(before, after).Where(func(c snapshot.Change) bool {
 		return c.Old != nil && c.Old.Saved() || c.Old == nil && job.Check.Unchanged && toolchain.IsCode(c.Path)
-	}).Paths()
+	})
 	if len(changed) > 0 {
-		if _, err := in.Restore(ctx, before, changed); err != nil {
+		if _, err := in.Restore(ctx, before, changed.Paths()); err != nil {
 			return nil, err
 		}
-		r.putBack = append(r.putBack, changed...)
-		result = r.objecting(result, job, changed)
+		r.putBack = append(r.putBack, changed.Paths()...)
+	}
+	compare := policy.Patterns(job.Check.Compare)
+	changed = changed.Where(func(c snapshot.Change) bool { return len(compare) == 0 || compare.Match(c.Path) })
+	switch {
+	case len(changed) == 0:
+	case job.Check.Unchanged || !r.subject.Initial:
+		result, err = r.objecting(ctx, result, before, after, changed)
+	// One that fails has something to say, whatever else it does.
+	case result.Status == model.Pass:
+		result = r.leaveOut(result, "it rewrites "+words.List(changed.Paths(), 3)+", so it is no check")
 	}
 	r.Checked(result)
-	return model.Checks{result}, nil
+	return model.Checks{result}, err
 }
 
-// maxRewritten is how many of the files that a check rewrites get a failure each.
-const maxRewritten = 100
+// Of the files that a check rewrites, maxRewritten get a failure each, and maxShown have the start of their diff in it.
+const (
+	maxRewritten = 100
+	maxShown     = 5
+	maxDiffLines = 20
+)
 
 // objecting returns the result of a check that has changed some files.
-func (r rewriting) objecting(result model.CheckResult, job check.Job, changed []string) model.CheckResult {
-	if r.subject.Initial && !job.Check.Unchanged {
-		return r.leaveOut(result, "it rewrites "+words.List(changed, 3)+", so it is no check")
-	}
+func (r rewriting) objecting(ctx context.Context, result model.CheckResult, before, after *snapshot.Snapshot, changed snapshot.Changes) (model.CheckResult, error) {
 	result.Status = model.Fail
-	result.Why = "it changes " + words.List(changed, 3)
-	result.Rewrote = changed[:min(len(changed), maxRewritten)]
-	for _, file := range result.Rewrote {
-		failure := model.Failure{Kind: model.LintFailure, File: file, Message: "the check's command changes this file; run it, and keep what it writes"}
+	result.Why = "it changes " + words.List(changed.Paths(), 3)
+	changed = changed[:min(len(changed), maxRewritten)]
+	result.Rewrote = changed.Paths()
+	for i, file := range changed {
+		failure := model.Failure{Kind: model.LintFailure, File: file.Path}
+		failure.Message = "the check's command changes this file. If it is generated, run the command and keep what it writes; if it holds expected results, mend the code"
 		failure.Fingerprint = digest.Fingerprint(failure)
+		if i < maxShown {
+			var diff strings.Builder
+			if _, err := r.subject.Workdir.Store.Patch(ctx, &diff, before, after, changed[i:i+1]); err != nil {
+				return result, err
+			}
+			failure.Message += firstHunk(diff.String())
+		}
 		result.Failures = append(result.Failures, failure)
 	}
-	return result
+	return result, nil
+}
+
+func firstHunk(diff string) string {
+	_, hunks, found := strings.Cut(diff, "\n@@")
+	if !found {
+		return ""
+	}
+	lines := strings.SplitN("@@"+strings.TrimRight(hunks, "\n"), "\n", maxDiffLines+1)
+	var shown strings.Builder
+	for _, line := range lines[:min(len(lines), maxDiffLines)] {
+		shown.WriteString("\n" + ansi.Truncate(line, 200, "…"))
+	}
+	return shown.String()
 }
 
 func (r rewriting) leaveOut(result model.CheckResult, why string) model.CheckResult {
@@ -111,13 +149,25 @@ func (r rewriting) leaveOut(result model.CheckResult, why string) model.CheckRes
 	return left
 }
 
+// onlyTidies reports whether a check formats the files of the change, or generates code. Any other file may hold the results
+// that it is to compare with, and then it would approve whatever the code does.
+func (r rewriting) onlyTidies(configured config.Check, files []string) bool {
+	return !slices.ContainsFunc(files, func(file string) bool {
+		role := r.Classifier.Role(file)
+		if !configured.Unchanged {
+			return role == toolchain.TestData || !slices.Contains(r.subject.Files.Paths(), file)
+		}
+		return role != toolchain.Lock && role != toolchain.Mixed && (role != toolchain.Source || !toolchain.IsCode(file)) && path.Base(file) != "go.mod"
+	})
+}
+
 // fix lets each check that would change files do so, as its own fixer. It reports whether one has.
 func (r rewriting) fix(ctx context.Context) (bool, error) {
 	fixes := len(r.verdict.Fixes)
 	open := r.subject.Open(r.verdict.Results)
 	for _, configured := range r.Config.Visible() {
 		failed := open.Named(configured.Name)
-		if !r.options.Fix || len(failed.Rewrote) == 0 || configured.Fix != "" {
+		if !r.options.Fix || len(failed.Rewrote) == 0 || configured.Fix != "" || !r.onlyTidies(configured, failed.Rewrote) {
 			continue
 		}
 		configured.Fix = configured.Run

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -13,10 +14,10 @@ import (
 	"github.com/tillgreen/tillgreen/internal/sys/lazy"
 )
 
-const (
-	gitlabFile = ".gitlab-ci.yml"
-	maxVisits  = 200_000
-)
+// GitLabFile is where a pipeline starts.
+const GitLabFile = ".gitlab-ci.yml"
+
+const maxVisits = 200_000
 
 var errTangled = errors.New("its extends and references lead to each other too often")
 
@@ -42,7 +43,7 @@ func ParsePipeline(source string) (File, error) {
 
 func gitlabJobs(files Files) ([]Job, error) {
 	g := &gitlab{definitions: map[string][]node{}}
-	if err := g.include(files, gitlabFile, map[string]bool{}); err != nil {
+	if err := g.include(files, GitLabFile, map[string]bool{}); err != nil {
 		return nil, err
 	}
 	var global []Variable
@@ -52,10 +53,10 @@ func gitlabJobs(files Files) ([]Job, error) {
 	var jobs []Job
 	for _, job := range g.jobs() {
 		if job.Off.By == "" && g.runsOnChanges(job.Name) || job.Off.MayFail {
-			job.File = gitlabFile
-			job.Steps[0].Env = lastOfEach(slices.Concat(global, job.Env, g.firstOfMatrix(job.Name)))
-			job.Steps[0].Run = projectDir.Replace(job.Steps[0].Run)
-			jobs = append(jobs, job)
+			jobs = append(jobs, g.entries(job, global)...)
+		}
+		if len(jobs) > maxSteps {
+			return nil, errTooLarge
 		}
 	}
 	if g.visits > maxVisits {
@@ -222,15 +223,37 @@ func (g *gitlab) runsOnChanges(name string) bool {
 	})
 }
 
-func (g *gitlab) firstOfMatrix(name string) []Variable {
-	var variables []Variable
-	entries := g.key(name, "parallel", "matrix").items()
-	for _, first := range entries[:min(1, len(entries))] {
-		for _, e := range first.entries() {
-			if values := e.value.texts(); len(values) > 0 {
-				variables = append(variables, Variable{e.key, values[0]})
+// entries returns the job once for each entry of its matrix, the plainest first.
+func (g *gitlab) entries(job Job, global []Variable) []Job {
+	var matrix []map[string]any
+	for _, group := range g.key(job.Name, "parallel", "matrix").items() {
+		var product []map[string]any
+		for _, axis := range group.entries() {
+			var values []any
+			for _, text := range axis.value.texts() {
+				values = append(values, text)
 			}
+			product = multiplied(product, axis.key, values)
 		}
+		matrix = append(matrix, product[:min(len(product), maxEntries-len(matrix))]...)
 	}
-	return variables
+	if len(matrix) == 0 {
+		matrix = []map[string]any{{}}
+	}
+	slices.SortStableFunc(matrix, func(a, b map[string]any) int { return cmp.Compare(oddness(a), oddness(b)) })
+	jobs := make([]Job, len(matrix))
+	for i, values := range matrix {
+		step := job.Steps[0]
+		step.Run = projectDir.Replace(step.Run)
+		step.Env = slices.Concat(global, job.Env)
+		for _, name := range slices.Sorted(maps.Keys(values)) {
+			step.Env = append(step.Env, Variable{name, fmt.Sprint(values[name])})
+		}
+		step.Env = lastOfEach(step.Env)
+		jobs[i] = job
+		jobs[i].File = GitLabFile
+		jobs[i].Unusual = oddness(values) > oddness(matrix[0])
+		jobs[i].Steps = []Step{step}
+	}
+	return jobs
 }

@@ -107,7 +107,7 @@ func Jobs(files Files) ([]Job, []Unread) {
 		}
 	}
 	found, err := gitlabJobs(files)
-	add(gitlabFile, found, err)
+	add(GitLabFile, found, err)
 	return jobs, unread
 }
 

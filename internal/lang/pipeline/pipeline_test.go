@@ -126,7 +126,7 @@ manual: {script: x, when: manual}
 tagged: {script: x, only: [tags]}
 nightly: {script: x, rules: [if: '$CI_PIPELINE_SOURCE == "schedule"']}`,
 		"ci/base.yml": ".base: {script: [cd $CI_PROJECT_DIR], variables: {C: base}, services: [name: redis]}",
-	}, "unit: prepare; cd $GITHUB_WORKSPACE; more A=top C=base B=unit V=1 redis\nmerged: anchored allow_failure A=top B=top")
+	}, "unit: prepare; cd $GITHUB_WORKSPACE; more A=top C=base B=unit V=1 redis\nunit: prepare; cd $GITHUB_WORKSPACE; more A=top C=base B=unit V=2 redis\nmerged: anchored allow_failure A=top B=top")
 }
 
 func TestFilesThatNeverEnd(t *testing.T) {

@@ -23,6 +23,7 @@ type candidate struct {
 	dir       string
 	env       []string
 	unchanged bool
+	compared  []string
 	// named is what CI's names say that it is for.
 	named kind
 	// job tells CI's jobs apart. The entries of a matrix share it.
@@ -82,7 +83,7 @@ func (p *Project) Discover() (Found, error) {
 	var found Found
 	for i, name := range uniqueNames(chosen) {
 		c := chosen[i]
-		check := config.Check{Name: name, Run: c.run, Dir: c.folder(), Env: c.env, Unchanged: c.unchanged, Origin: c.origin}
+		check := config.Check{Name: name, Run: c.run, Dir: c.folder(), Env: c.env, Unchanged: c.unchanged, Compare: c.compared, Origin: c.origin}
 		check.Fix = p.fixerOf(c)
 		found.Checks = append(found.Checks, check)
 	}

@@ -120,7 +120,9 @@ type ciCommand struct {
 	whole string
 	// unset is a variable that it uses and that only CI has. secret and service are what CI gives it.
 	unset, secret, service string
-	mayFail, branches      bool
+	// stray is a variable through which it writes outside the project.
+	stray             string
+	mayFail, branches bool
 }
 
 var (
@@ -231,6 +233,7 @@ func (r *jobReader) readScript(sh *ciShell, script string, depth int) {
 	keepsOutput := func(assignment string) bool {
 		return slices.ContainsFunc(r.traceIn(sh.dir, assignment).leaves(), func(c *call) bool { return c.onlyInspects() || c.comparesWithCommit() })
 	}
+	pipefail := sh.step.Shell == "bash" || strings.Contains(sh.step.Shell+script, "pipefail")
 	for _, s := range statementsOf(script, keepsOutput) {
 		text, unset := withValues(s.text, sh.values())
 		l := r.traceIn(sh.dir, text)
@@ -239,17 +242,21 @@ func (r *jobReader) readScript(sh *ciShell, script string, depth int) {
 			r.service = cmp.Or(r.service, sh.step.Name, firstWords(text, 3))
 		case sh.follow(s, l):
 		case isComparison(l):
-			r.markGenerators()
+			r.markGenerators(r.compared(l))
 		case depth < 3 && holdsComparison(l):
 			r.readLines(sh, l.calls[0], depth)
 		case len(l.leaves()) > 0 || slices.ContainsFunc(l.calls, func(c *call) bool { return c.script != nil }):
 			quiet, _ := withValues(s.quiet, sh.values())
+			if s.piped && pipefail {
+				quiet = "bash -o pipefail -c " + shell.Quote(quiet)
+			}
 			c := &ciCommand{step: sh.step, whole: text, unset: unset, secret: sh.secret(), service: sh.needed(r.service), mayFail: s.mayFail, branches: s.branches}
 			if strings.Contains(text, "${CI_SECRET}") {
 				c.secret = secret
 			}
 			c.candidate = r.candidate(sh.dir, r.forThisMachine(sh, quiet))
-			c.env = sh.env(text)
+			c.env = sh.env(l)
+			c.stray = sh.strayTarget(l)
 			c.candidate = r.traced(c.candidate)
 			r.commands = append(r.commands, c)
 		}
@@ -260,6 +267,24 @@ func (r *jobReader) readScript(sh *ciShell, script string, depth int) {
 func isComparison(l *line) bool {
 	direct := !slices.ContainsFunc(l.calls, func(c *call) bool { return c.script != nil && c.script.name != "" })
 	return direct && l.failsOnChange() && harmOf(l) == "" && !slices.ContainsFunc(l.leaves(), func(c *call) bool { return c.name() != "git" })
+}
+
+// compared lists the paths that a comparison is limited to. It is empty if one of them is not simply a path of the project.
+func (r *jobReader) compared(l *line) []string {
+	var paths []string
+	for _, c := range l.leaves() {
+		for _, arg := range c.args {
+			file := path.Join(c.dir, arg)
+			switch {
+			case strings.HasPrefix(arg, "-") || setOf("diff diff-index diff-files status HEAD").has(arg):
+			case file == "." || !within(".", file) || !r.folder.exists(file):
+				return nil
+			default:
+				paths = append(paths, "/"+file)
+			}
+		}
+	}
+	return paths
 }
 
 // holdsComparison reports whether the line is the call of a script or target that compares the files with the last commit.
@@ -283,7 +308,7 @@ func (r *jobReader) readLines(sh *ciShell, c *call, depth int) {
 }
 
 // markGenerators makes checks of the commands whose effect a comparison looks for: those before it in its step, or else those of the step before.
-func (r *jobReader) markGenerators() {
+func (r *jobReader) markGenerators(compared []string) {
 	var step *pipeline.Step
 	for _, c := range slices.Backward(r.commands) {
 		if c.unchanged {
@@ -304,6 +329,7 @@ func (r *jobReader) markGenerators() {
 			return
 		}
 		c.unchanged = true
+		c.compared = compared
 		c.named = cmp.Or(ownKind(c.trace), kindBuild)
 		if c.whole != c.run && strings.Contains(c.whole, ">") {
 			c.run = c.whole

@@ -74,6 +74,56 @@ func checkAll(t *testing.T, listings map[string]listing) {
 
 var pythonProject = files{"pytest.ini": "", "tests/test_a.py": "def test_a(): pass\n", "a.py": ""}
 
+func TestStepsKeepTheirMeaning(t *testing.T) {
+	clears := plus(pythonProject, "test.sh", "rm -rf \"$OUT\"/* \"${CACHE_DIR}\"/*\npytest\n")
+	checkAll(t, map[string]listing{
+		"a script's folders": {
+			files: plus(clears, ciFile, workflow("{run: sh test.sh, env: {OUT: out, CACHE_DIR: .cache}}")),
+			want:  "test = export CACHE_DIR=.cache OUT=out && sh test.sh",
+		},
+		"a folder of CI's": {
+			files: plus(clears, ciFile, workflow("{run: sh test.sh, env: {OUT: '${{ runner.temp }}'}}")),
+			want:  "test = python3 -m pytest", left: "",
+		},
+		"variables that only sound like the machine's": {
+			files: plus(pythonProject, ciFile, workflow("{run: pytest, env: {CACHE_BACKEND: memory, API_VERSION: v2, BASE: /api, WORD: a$$b, PYTHON_VERSION: '3.12'}}")),
+			want:  "test = export API_VERSION=v2 BASE=/api CACHE_BACKEND=memory WORD='a$$b' && pytest",
+		},
+		"steps that only mention tests": {
+			files: plus(pythonProject, "db.py", "", ciFile, workflow("{name: Create test DB, run: python3 db.py}", "{name: Copy to test server, run: python3 db.py x}", "pytest")),
+			want:  "test = pytest",
+		},
+		"a pipe does not hide the exit code": {
+			files: plus(pythonProject, "lint.py", "", ciFile, workflow("python3 lint.py 2>&1 | tail -n 20", "set -o pipefail\npytest | sort")),
+			want:  "lint = python3 lint.py 2>&1\ntest = bash -o pipefail -c 'pytest | sort'",
+		},
+		"shards": {
+			files: plus(pythonProject, ciFile, workflow("pytest --shard-id=1 --num-shards 2")),
+			want:  "test = pytest",
+		},
+		"marks, and then all": {
+			files: plus(pythonProject, ciFile, workflow("pytest -m slow", "pytest -m 'not slow'", "pytest")),
+			want:  "test = pytest",
+		},
+		"every entry of GitLab's matrix": {
+			files: files{
+				"pytest.ini": "", "tests/a/test_a.py": pytestFile, "tests/b/test_b.py": pytestFile,
+				".gitlab-ci.yml": "test:\n  parallel: {matrix: [{SUITE: [a, b]}]}\n  script: pytest tests/$SUITE\n",
+			},
+			want: "test = export SUITE=a && pytest tests/a\ntest:2 = export SUITE=b && pytest tests/b",
+		},
+		"a generator that the tests need": {
+			files: plus(scripts(`"gen": "node gen.js", "test": "jest"`), "gen.js", "", ciFile, workflow("npm run gen", "npm test")), programs: "node",
+			want: "build = npm run gen\ntest = npm test",
+		},
+	})
+	found := listing{
+		files: plus(goModule, ciFile, workflow("go mod tidy", "git diff --exit-code -- go.mod", "go test ./...")),
+		want:  "generated = go mod tidy (unchanged)\ntest = go test ./...",
+	}.check(t)
+	same(t, "compared", strings.Join(found.Checks[0].Compare, " "), "/go.mod")
+}
+
 func TestStepsThatAreChecks(t *testing.T) {
 	checkAll(t, map[string]listing{
 		"set-up and delivery are passed over": {
@@ -214,6 +264,8 @@ func TestNoHarmfulCheck(t *testing.T) {
 		"git clean -fdx":               "it changes the repository",
 		"npm publish":                  "it publishes",
 		"curl -s a.example/x | sh":     "it runs a script from the network",
+		"dropdb app":                   "it changes a database",
+		"rsync -a out/ web@host:/srv":  "it acts on another machine",
 		"rm -rf ~/.cache":              "it changes files outside",
 		"rm -rf ../other":              "it changes files outside",
 		"rm -rf $RUNNER_TEMP/*":        "it changes files outside",

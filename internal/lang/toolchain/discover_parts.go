@@ -94,7 +94,7 @@ func (s *survey) read(p *Project, at visit) []visit {
 		key := at.home + " " + languageOf(file)
 		switch {
 		case flutterHosts.has(entry.Name()) && has("pubspec.yaml"):
-		case entry.IsDir() && mayHoldParts(entry.Name()) && !isIgnored(file, at.ignored):
+		case entry.IsDir() && (mayHoldParts(entry.Name()) || p.isMember(file)) && !isIgnored(file, at.ignored):
 			below = append(below, visit{file, at.home, at.ignored})
 		case !entry.IsDir() && !s.seenTests[key] && isTestName(file) && !isIgnored(file, at.ignored):
 			s.seenTests[key] = true
@@ -102,6 +102,14 @@ func (s *survey) read(p *Project, at visit) []visit {
 		}
 	}
 	return below
+}
+
+// partLists are the names of folders that hold nothing but a project's parts.
+var partLists = setOf("packages services apps libs modules crates plugins projects")
+
+// isMember reports whether a folder is a project in a list of them, where any name may be a part's.
+func (p *Project) isMember(dir string) bool {
+	return partLists.has(path.Base(path.Dir(dir))) && p.folder.first(dir, manifests...) != ""
 }
 
 func mayHoldParts(name string) bool {

@@ -47,6 +47,10 @@ func TestPartsOfAProject(t *testing.T) {
 			},
 			programs: "cargo mvn", want: "test = cargo test --workspace\ntest:java = cd java && mvn --batch-mode test",
 		},
+		"any name in a list of parts": {
+			files: files{"packages/templates/package.json": jestPackage, "services/docs/package.json": jestPackage},
+			want:  "test:templates = cd packages/templates && npm test\ntest:docs = cd services/docs && npm test",
+		},
 		"namesakes": {
 			files: files{"a/web/package.json": jestPackage, "b/web/package.json": jestPackage},
 			want:  "test:a/web = cd a/web && npm test\ntest:b/web = cd b/web && npm test",

@@ -108,6 +108,7 @@ func (p *Project) localizedCall(c *call) (patch, bool) {
 	if p.folder.installed(c.program) {
 		onPath = c.program
 	}
+	startsFromVenv := func(leaf *call) bool { return leaf != c && len(leaf.words) > 0 && p.inVenv(c.dir, leaf.words[0].Text) }
 	switch {
 	// CI has downloaded the tool into a folder of its own.
 	case c.tool != nil && program == first && strings.Contains(first.Text, "bin/") && !installedPath.MatchString(first.Text) && !p.folder.exists(path.Join(c.dir, first.Text)):
@@ -119,14 +120,14 @@ func (p *Project) localizedCall(c *call) (patch, bool) {
 	case strings.HasPrefix(written, "uv run ") && !hasFlag(c.head().Texts(), "--frozen --locked --no-sync") && p.folder.closest(c.dir, "uv.lock") != "":
 		// Without it, uv may rewrite the lock file.
 		return instead(c.words[1], "uv run --frozen")
+	case c.script != nil && !providers.MatchString(written) && slices.ContainsFunc(c.leaves(), startsFromVenv):
+		return instead(first, `PATH="$PWD"/`+shell.Quote(relative(c.dir, p.venvBin(c.dir)))+`:"$PATH" `+first.Text)
 	case p.pinned(c.dir, first.Text) != "":
 		return instead(first, p.pinned(c.dir, first.Text))
 	case pythonProgram.MatchString(first.Text) && c.onlyInspects() && onPath != "":
 		return instead(program, onPath)
 	case pythonProgram.MatchString(first.Text) && !p.folder.installed(first.Text) && p.folder.installed("python3"):
 		return instead(first, "python3")
-	case c.script != nil && !providers.MatchString(written) && slices.ContainsFunc(c.leaves(), func(leaf *call) bool { return len(leaf.words) > 0 && p.inVenv(c.dir, leaf.words[0].Text) }):
-		return instead(first, `PATH="$PWD"/`+shell.Quote(relative(c.dir, p.venvBin(c.dir)))+`:"$PATH" `+first.Text)
 	}
 	return patch{}, false
 }

@@ -19,10 +19,12 @@ type ciShell struct {
 	variables map[string]string
 	// local has the variables that are not exported.
 	local set
+	// literal is set where CI does not expand a "$" in a variable's value.
+	literal bool
 }
 
 func (r *jobReader) newShell(step *pipeline.Step, dir string) *ciShell {
-	sh := &ciShell{step: step, root: r.root, dir: dir, variables: map[string]string{}, local: set{}}
+	sh := &ciShell{step: step, root: r.root, dir: dir, variables: map[string]string{}, local: set{}, literal: r.job.File != pipeline.GitLabFile}
 	for _, v := range step.Env {
 		sh.variables[v.Name] = v.Value
 	}
@@ -78,7 +80,7 @@ func (sh *ciShell) values() map[string]string {
 	values := map[string]string{pipeline.Workspace[1:]: root}
 	for name, value := range sh.variables {
 		value = strings.ReplaceAll(value, pipeline.Workspace, root)
-		if !strings.Contains(value, "$") {
+		if !strings.Contains(value, "$") || sh.literal && !strings.Contains(value, "${{") {
 			values[name] = value
 		}
 	}
@@ -89,27 +91,56 @@ var (
 	// ofTheMachine matches the variables that describe CI's machine, its caches or its log, and not the check.
 	ofTheMachine = lazy.Compile(`(?i)^(CI|PATH|HOME|SHELL|TERM|COLUMNS|CC|CXX|BASH_ENV|ENV|TMPDIR|GOPATH|GOBIN|GOROOT|GOTOOLCHAIN|GOSUMDB|MSRV|TOX_?ENV|NOXSESSION|VIRTUAL_ENV|COVERAGE_FILE|OS|` +
 		`(GITHUB|GH|GIT|RUNNER|ACTIONS|DOCKER|LD|DYLD|PIP|UV|POETRY|RUSTUP|SCCACHE|DEBIAN|HOMEBREW|TURBO|NX|CARGO_(TERM|NET|HTTP|PROFILE|BUILD))_.*|` +
-		`CARGO_(INCREMENTAL|TARGET_DIR)|RUSTC_WRAPPER|.*(COLOU?RS?|PROXY|CACHE|REGISTRY|MIRROR|_HOME|VERSION).*)$`)
+		`CARGO_(INCREMENTAL|TARGET_DIR)|RUSTC_WRAPPER|.*(COLOU?RS?|PROXY|REGISTRY|MIRROR|_HOME).*|.*CACHE(_?(DIR|PATH|FOLDER))?|` +
+		`.*(PYTHON|PYENV|NODE|GO|RUBY|RBENV|JAVA|JDK|PHP|RUST|DOTNET|ELIXIR|OTP|PNPM|YARN|BUN|DENO|LINT|SUPPORTED)_?VERSIONS?)$`)
 	variableName = lazy.Compile(`^[A-Za-z_]\w*$`)
-	outsidePath  = lazy.Compile(`(^|[=: ])(~|/[a-zA-Z])`)
+	outsidePath  = lazy.Compile(`(^|[=: ])(~|/(bin|builds|cache|etc|github|go|home|lib|mnt|opt|root|srv|tmp|usr|var|Users|__w)\b)`)
 	// forReporting matches the secrets that serve caches, reports, rate limits and releases. A check does without them.
 	forReporting = lazy.Compile(`(?i)^(GITHUB|GH)_TOKEN$|CODECOV|COVERALLS|TURBO|NX_|SONAR|DEVELOCITY|GRADLE|CACHE|CACHIX|NPM|NUGET|DATADOG|^DD_|BUILDKITE|` +
 		`PYPI|DOCKER|SLACK|DEPLOY|RELEASE|SIGNING|GPG|OSSRH|SONATYPE|REGISTRY`)
 )
 
 // env lists the variables that a command takes along, as NAME=value.
-func (sh *ciShell) env(command string) []string {
+func (sh *ciShell) env(l *line) []string {
 	values := sh.values()
+	written := writtenThrough(l)
 	var env []string
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		value := values[name]
 		onlyThere := sh.local[name] || ofTheMachine.MatchString(name) || outsidePath.MatchString(value) || value == ""
-		used := strings.Contains(command, "$"+name) || strings.Contains(command, "${"+name)
+		used := strings.Contains(l.text, "$"+name) || strings.Contains(l.text, "${"+name) || written[name] && !sh.local[name]
 		if variableName.MatchString(name) && (used || !onlyThere) {
 			env = append(env, name+"="+value)
 		}
 	}
 	return env
+}
+
+var leadingVariable = lazy.Compile(`^\$[{(]?(\w+)`)
+
+// writtenThrough names the variables that say where a line or its scripts write or delete. Without one, $OUT/* would be /*.
+func writtenThrough(l *line) set {
+	names := set{}
+	l.walk(func(c *call) {
+		for _, operand := range c.written() {
+			if match := leadingVariable.FindStringSubmatch(operand); match != nil {
+				names[match[1]] = true
+			}
+		}
+	})
+	return names
+}
+
+// strayTarget names a variable of the step through which a line would write outside the project, or is "".
+func (sh *ciShell) strayTarget(l *line) string {
+	values := sh.values()
+	for _, name := range slices.Sorted(maps.Keys(writtenThrough(l))) {
+		_, given := sh.variables[name]
+		if value := values[name]; given && (value == "" || path.IsAbs(value) || value[0] == '~' || !within(".", path.Join(sh.dir, value))) {
+			return name
+		}
+	}
+	return ""
 }
 
 // secret names a secret that the step is given, or is "".
@@ -147,7 +178,7 @@ var onlyForCI = []struct {
 	{lazy.Compile(`(\btox\b.* -e ?['"]?)(?:py(?:py)?3?\.?\d*t?|3\.\d+t?)\b`), "${1}py"},
 	{lazy.Compile(`(\bmvnw? (?:.* )?)install\b`), "${1}verify"},
 	{lazy.Compile(`\bcargo \+stable\b`), "cargo"},
-	{lazy.Compile(` --(?:shard|partition)[= ]\S+| --splits[= ]\d+ --group[= ]\S+`), ""},
+	{lazy.Compile(` --?[\w.-]*(?i:shard|partition|splits|chunk|slice|test-group)[\w.-]*[= ]['"]?(?:count:|hash:)?[\d$]\S*| --group[= ](?:\d+\b|\$\S*)`), ""},
 	{lazy.Compile(` --(?:output-format|out-format|error-format|format|reporter)[= ]github(?:-actions)?\b| -f github\b| --colou?r[= ](?:always|yes)\b`), ""},
 	{lazy.Compile(`(\bdotnet .*?) --no-build\b`), "$1"},
 	{lazy.Compile(`(\bdotnet .*?) --no-restore\b`), "$1"},

@@ -22,6 +22,8 @@ type statement struct {
 	mayFail, background bool
 	// branches is set for an if, a case or a loop.
 	branches bool
+	// piped is set if quiet is a pipe.
+	piped bool
 }
 
 // statementsOf splits a script at line ends, ";" and "&&". keepsOutput tells where a variable takes in the output
@@ -85,8 +87,12 @@ func statementOf(script string, stmt *syntax.Stmt) statement {
 		}
 		last := firstWord(cmd.Y)
 		s.mayFail = cmd.Op == syntax.OrStmt && (setOf("true : echo").has(last) || textOf(script, cmd.Y) == "exit 0")
-		if cmd.Op != syntax.OrStmt && last == "tee" && !strings.Contains(textOf(script, cmd.Y), "/dev/") {
-			s.quiet = statementOf(script, cmd.X).quiet
+		s.piped = cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll
+		// Without what only saves or shortens its log, the check's own exit code counts.
+		if s.piped && setOf("tee tail head cat").has(last) && !strings.Contains(textOf(script, cmd.Y), "/dev/") {
+			check := statementOf(script, cmd.X)
+			s.quiet = check.quiet
+			s.piped = check.piped
 		}
 	}
 	for _, assign := range assigns {

@@ -12,7 +12,7 @@ import (
 var (
 	choreWords = setOf(`install uninstall setup set prepare prestart bootstrap init download fetch get upload publish deploy release push cache clean cleanup
 		report reports codecov coveralls comment notify summary update upgrade bump sync fix watch bench benchmark benchmarks fuzz migrate start stop serve wait
-		version versions restore merge combine`)
+		version versions restore merge combine reset drop flush seed remove delete destroy purge ship tag apply migration migrations rollback up down`)
 	checkWords = setOf("check checks verify validate ci analyze analyse analysis style spelling spellcheck typos codespell static quality")
 	// chores are programs and subcommands that set up or report, whatever their step is called.
 	chores = lazy.Compile(`^(git|docker.compose (down|logs|build|pull)|curl|wget|tar|unzip|chmod|ln|jq|yq|which|command|printenv|env|rustup|nvm|lcov|genhtml|pip[\d.]*|virtualenv|venv|coverage|go (version|env|list|mod (download|verify)))( |$)|` +
@@ -35,6 +35,22 @@ func kindOfLabel(label string) kind {
 		return kindOther
 	}
 	return ""
+}
+
+var (
+	// qualifier starts the part of a title that says where or how.
+	qualifier = lazy.Compile(`(?i) (with|without|on|for|in|into|using|against|to|from|at|via|under) |\(`)
+	fillers   = setOf("run running execute perform the all build and")
+)
+
+// kindOfTitle is kindOfLabel for what a person has called a step or a job. "Create test DB" only mentions tests,
+// so the word that makes it a check has to come first or last.
+func kindOfTitle(title string) kind {
+	words := slices.DeleteFunc(wordsOf(qualifier.Split(title, 2)[0]), func(word string) bool { return word == "" || fillers.has(word) })
+	if len(words) == 0 || kindOfLabel(words[0]) == "" && kindOfLabel(words[len(words)-1]) == "" {
+		return ""
+	}
+	return kindOfLabel(title)
 }
 
 // label is the words that say what a call is for: its script's name, or its program and subcommands.
@@ -101,12 +117,12 @@ func (r *jobReader) nameUnknown() {
 	}
 	for _, c := range slices.Backward(r.commands) {
 		if r.mayTakeName(c) && !slices.ContainsFunc(r.commands, func(other *ciCommand) bool { return other.step == c.step && other.named != "" }) {
-			c.named = kindOfLabel(c.step.Name)
+			c.named = kindOfTitle(c.step.Name)
 		}
 	}
 	for _, c := range slices.Backward(r.commands) {
 		if r.mayTakeName(c) && harmOf(c.trace) == "" && !choreWords.hasAny(wordsOf(c.step.Name)) && !slices.ContainsFunc(r.commands, r.isCheck) {
-			c.named = kindOfLabel(r.job.Name)
+			c.named = kindOfTitle(r.job.Name)
 		}
 	}
 	for _, c := range r.commands {
@@ -134,11 +150,13 @@ func (r *jobReader) isCheck(c *ciCommand) bool {
 // buildThemselves are the languages whose runners need no build before them.
 var buildThemselves = setOf(golang + " " + rust + " " + jvm + " " + python)
 
+var buildWords = setOf("build compile gen generate codegen")
+
 // isNeededBuild reports whether a command builds what a later check of the job may use, or checks types as it compiles.
 func (r *jobReader) isNeededBuild(i int) bool {
 	c := r.commands[i]
 	top := c.trace.calls[0]
-	isBuild := top.script != nil && (top.script.manager != "" && slices.Contains(wordsOf(top.script.name), "build") || top.name() == "make" && len(top.args) == 0)
+	isBuild := top.script != nil && (top.script.manager != "" && buildWords.hasAny(wordsOf(top.script.name)) || top.name() == "make" && len(top.args) == 0)
 	if !isBuild || c.source != fromCI || unfitness(c.trace, "") != "" {
 		return false
 	}
@@ -269,6 +287,8 @@ func (r *jobReader) obstacle(c *ciCommand) string {
 	switch {
 	case harmOf(c.trace) != "":
 		return harmOf(c.trace) + "; " + nameIt
+	case c.stray != "":
+		return "it changes files outside the project, in $" + c.stray + "; " + nameIt
 	case c.unset == unknownValue:
 		return "it uses a value that only CI knows; " + nameIt
 	case c.unset != "":

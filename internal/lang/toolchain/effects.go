@@ -102,7 +102,9 @@ var harms = []struct {
 		`^(terraform|tofu|pulumi|cdk|serverless|wrangler|firebase|fly|flyctl|netlify|mkdocs) (apply|destroy|up|deploy|gh-deploy|publish)|` +
 		`^(semantic-release|gh-pages|vercel|codecov|coveralls|goveralls|chromatic|sonar-scanner)( |$)`)},
 	{"acts on another machine", lazy.Compile(`^(ssh|scp|sftp|gh|glab|aws|gcloud|gsutil|az|heroku|ansible-playbook) |` +
-		`^curl (.* )?(-X ?(POST|PUT|PATCH|DELETE)|-T|--upload-file)`)},
+		`^rsync (.* )?[^-/ ][^/ ]*:|^curl (.* )?(-X ?(POST|PUT|PATCH|DELETE)|-T|--upload-file)`)},
+	{"changes a database", lazy.Compile(`^(psql|pg_restore|dropdb|createdb|mysql|mysqladmin|mariadb|redis-cli|mongosh|mongo|sqlcmd|flyway|liquibase)( |$)|` +
+		`^alembic (.* )?(upgrade|downgrade)\b|^prisma (migrate (reset|deploy|dev)|db (push|seed))|\bmanage\.py (flush|loaddata|reset_db)\b`)},
 	{"changes the repository", lazy.Compile(`^git (push|pull|commit|tag \w|reset|clean|checkout|switch|restore|stash|merge|rebase|config --(global|system))( |$)`)},
 }
 
@@ -161,21 +163,25 @@ func (c *call) harm(ownEnvironment bool) string {
 	if pipInstall.MatchString(text) && !ownEnvironment && !inProject {
 		return "installs packages"
 	}
-	var written []string
-	switch c.name() {
-	case "rm", "rmdir", "rimraf", "mv", "chmod", "chown", "tee", "truncate":
-		written = c.args
-	case "cp", "ln", "install", "rsync":
-		written = c.args[max(0, len(c.args)-1):]
-	case "find":
-		if c.hasFlag("-delete rm") {
-			written = c.args[:1]
-		}
-	}
-	if slices.ContainsFunc(written, c.liesOutside) {
+	if slices.ContainsFunc(c.written(), c.liesOutside) {
 		return "changes files outside the project"
 	}
 	return ""
+}
+
+// written lists the operands that a call writes or deletes.
+func (c *call) written() []string {
+	switch c.name() {
+	case "rm", "rmdir", "rimraf", "mv", "chmod", "chown", "tee", "truncate":
+		return c.args
+	case "cp", "ln", "install", "rsync":
+		return c.args[max(0, len(c.args)-1):]
+	case "find":
+		if c.hasFlag("-delete rm") {
+			return c.args[:1]
+		}
+	}
+	return nil
 }
 
 func (c *call) liesOutside(operand string) bool {

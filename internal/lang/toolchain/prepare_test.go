@@ -200,8 +200,17 @@ func FuzzTrace(f *testing.F) {
 	for _, seed := range []string{"npm test", "make a && (cd x; pytest -q)", "a: b\n\t$(MAKE) a\nX = $(X) $(X)\n", "sh -c 'go test $(x)' | y", "npx", "yarn workspaces"} {
 		f.Add(seed, seed)
 	}
+	f.Add("make test", "test: built\n\tpytest\nbuilt:\n\tgo test ./...\n")
 	f.Fuzz(func(t *testing.T, command, script string) {
 		p := open(t, plus(runners, "Makefile", script, "all.sh", script))
+		if _, err := p.Instrument(command, t.TempDir()); err != nil {
+			t.Error(err)
+		}
+		p.WithoutLinters(command)
+		p.PassesOnExit(command)
+		p.Uncovered([]string{command}, []string{"a.js"})
+		p.OnlyTest(command, toolchain.TestName{})
+		p.Measurements(command, "/s", nil)
 		p.Narrow(command, "tests/test_a.py")
 		p.Related(command, []string{"a.js"})
 		p.Fixer(command)

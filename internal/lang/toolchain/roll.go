@@ -147,7 +147,8 @@ func (r *rollRequests) askByVariable(p *Project, l *line, c *call, run *Invocati
 // hidesItsCalls reports whether the line runs programs through find, or wants one to fail.
 func hidesItsCalls(l *line) bool {
 	return slices.ContainsFunc(l.calls, func(c *call) bool {
-		negated := strings.HasSuffix(strings.TrimSpace(l.text[:c.words[0].Start]), "!")
+		// A target's prerequisite is a call with no words.
+		negated := len(c.words) > 0 && strings.HasSuffix(strings.TrimSpace(l.text[:c.words[0].Start]), "!")
 		if negated && len(c.leaves()) > 0 || c.name() == "find" && c.hasFlag("-exec -execdir") {
 			return true
 		}

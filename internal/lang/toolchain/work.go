@@ -102,6 +102,11 @@ func (p *Project) workOf(c *call) work {
 			w.paths = append(w.paths, path.Join(dir, testPath))
 		}
 	}
+	// Unless pytest's settings leave some marks out, -m only chooses among the tests of a plain call.
+	if c.name() == "pytest" && !hasFlag(p.python.pytestSetting(c, "addopts"), "-m") {
+		w.filter += c.selection("-m")
+		w.suite = strings.Replace(w.suite, c.selection("-m"), "", 1)
+	}
 	// Outside JavaScript, a language's runners are fronts to the same tests.
 	if w.kind == kindTest && w.language != javascript && w.language != ruby && w.language != "" {
 		w.program = ""

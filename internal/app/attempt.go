@@ -11,6 +11,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/config"
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/queue/budget"
+	"github.com/tillgreen/tillgreen/internal/run/control"
 	"github.com/tillgreen/tillgreen/internal/run/events"
 	"github.com/tillgreen/tillgreen/internal/run/history"
 	"github.com/tillgreen/tillgreen/internal/run/journal"
@@ -190,7 +191,9 @@ func (a *Attempt) resumeIn(ctx context.Context, place *workplace, options loop.R
 func (a *Attempt) inLoop(ctx context.Context, place *workplace, agents loop.Builders, work func(loop.Plan, loop.Builders) (loop.Result, error)) (loop.Result, error) {
 	here := place.here
 	plan := place.plan(place.send)
-	plan.Stages = stagesFor(plan.Verifier)
+	plan.Stages = stagesFor(plan.Verifier, plan.Goal)
+	owner := control.OwnerOf(ctx)
+	plan.Hints = owner.Hints
 	if a.group != nil {
 		checks := plan.Verifier.Checks
 		checks.Limits = append(checks.Limits, a.group.Pool.Limit)
@@ -211,6 +214,9 @@ func (a *Attempt) inLoop(ctx context.Context, place *workplace, agents loop.Buil
 	plan.Events = func(event events.Event) {
 		if recorded, ok := event.(events.Recorded); ok && (recorded.Entry.Start != nil || recorded.Entry.End != nil || recorded.Entry.Resume != nil && place.copy != nil) {
 			err = errors.Join(err, place.reserve(ctx))
+		}
+		if recorded, ok := event.(events.Recorded); ok && (recorded.Entry.Start != nil || recorded.Entry.Resume != nil) {
+			err = errors.Join(err, owner.Join(a.ID))
 		}
 		place.send(event)
 	}

@@ -35,6 +35,10 @@ type Options struct {
 	Stdin    io.Reader
 	Tolerant bool
 	Confirm  bool
+	Plan     bool
+	PlanFile string
+	// Attended is set if a person is there to answer.
+	Attended bool
 
 	Worktree bool
 	InPlace  bool
@@ -80,6 +84,9 @@ func Resolve(ctx context.Context, o Options) (*Setup, error) {
 	var spec string
 	s.Goal, spec, err = readGoal(dir, o)
 	if err != nil {
+		return nil, model.Because(model.BadUsage, err)
+	}
+	if s.Goal, err = planned(s.Goal, dir, o); err != nil {
 		return nil, model.Because(model.BadUsage, err)
 	}
 	if o.SpecFile != "" && o.SpecFile != "-" {

@@ -37,7 +37,7 @@ func unreviewed(home *workspace.Workspace, id string) verify.Rule {
 
 // leftUnreviewed lists the files that a pause is about, if the base has them as that run left them.
 func leftUnreviewed(ctx context.Context, home *workspace.Workspace, run history.Run, s verify.Subject) []string {
-	if run.End == nil || run.End.Reason.Outcome() != model.Paused || len(run.Undone) > 0 || run.Project != home.Project() || !run.Passes(run.Standing()) {
+	if run.End == nil || run.End.Reason.Outcome() != model.Paused || run.Turns() == 0 || len(run.Undone) > 0 || run.Project != home.Project() || !run.Passes(run.Standing()) {
 		return nil
 	}
 	left, err := s.Workdir.Store.Load(ctx, run.End.Result())

@@ -14,6 +14,11 @@ type Goal struct {
 	Tolerant bool `json:"no_new_failures,omitempty"`
 	// Confirm is set if a person is to approve each round.
 	Confirm bool `json:"confirm,omitempty"`
+	// Plan is set if a person is to approve a plan first. With PlanFile, that is written there, as a task file.
+	Plan     bool   `json:"plan,omitempty"`
+	PlanFile string `json:"plan_file,omitempty"`
+	// ShowTests is set if a person is to approve tests that are written first.
+	ShowTests bool `json:"show_tests,omitempty"`
 
 	// Own are the baseline's failures that a tolerant run must fix all the same.
 	Own []Scope `json:"own,omitempty"`

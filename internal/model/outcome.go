@@ -42,6 +42,7 @@ const (
 	Internal         Reason = "internal"
 	LargeChange      Reason = "large_change"
 	NeedsReview      Reason = "needs_review"
+	AwaitsPlan       Reason = "plan"
 	Environment      Reason = "environment"
 	AgentUnavailable Reason = "agent_unavailable"
 	NotLanded        Reason = "not_landed"
@@ -61,7 +62,7 @@ func (r Reason) Outcome() Outcome {
 		return Green
 	case GaveUp, Violations, Budget, Regression, NoChange, SameFailure, NoProgress, MaxRounds, NewFailure, FalseGreen:
 		return Stopped
-	case LargeChange, NeedsReview:
+	case LargeChange, NeedsReview, AwaitsPlan:
 		return Paused
 	case Environment, AgentUnavailable, NotLanded:
 		return Blocked

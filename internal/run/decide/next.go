@@ -43,7 +43,7 @@ func HandsOver(ending model.Ending) bool {
 
 // CouldBeGreen reports whether passing checks would end the run after this round, so that the proof is worth running.
 func CouldBeGreen(run history.Run, round history.Round) bool {
-	if round.Turn.Left != "" {
+	if round.Turn.Left != "" || run.Unheard {
 		return false
 	}
 	return !run.HasTask() || round.Turn.End == model.TurnFinished && !untouched(run, round)

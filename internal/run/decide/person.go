@@ -11,12 +11,25 @@ import (
 // OnResume returns why a run that a person has taken up ends without another turn, or nil if it goes on.
 func OnResume(run history.Run) *model.Ending {
 	switch {
+	case run.Planning.Waiting != nil:
+		return awaitsApproval(run)
 	case run.TurnEnded != nil:
 		return nil
 	case run.TurnStarted != nil:
 		return OverBudget(run)
 	default:
 		return confirmed(run, cmp.Or(finished(run), certainEnvironment(run), OverBudget(run)))
+	}
+}
+
+func awaitsApproval(run history.Run) *model.Ending {
+	switch waiting := run.Planning.Waiting; {
+	case waiting.Tests != nil:
+		return end(model.AwaitsPlan, "The tester's tests wait for your approval. They are then frozen, and the builder starts.")
+	case waiting.File == run.Goal.PlanFile:
+		return end(model.AwaitsPlan, "The plan is in %s, as a task file. Nothing has been built.", waiting.File)
+	default:
+		return end(model.AwaitsPlan, "The plan waits for your approval. Nothing has been built.")
 	}
 }
 

@@ -29,6 +29,8 @@ type Entry struct {
 
 	Consultation *Consultation `json:"consultation,omitempty"`
 	StageResult  *StageResult  `json:"interlude,omitempty"`
+	Proposal     *Proposal     `json:"proposal,omitempty"`
+	Hint         *Hint         `json:"note,omitempty"`
 
 	Delivered *Delivered `json:"delivered,omitempty"`
 	Applied   *Applied   `json:"applied,omitempty"`

@@ -22,6 +22,8 @@ type Resume struct {
 	Round  int    `json:"round"` // the last one so far
 	Answer Answer `json:"answer,omitempty"`
 	Note   string `json:"note,omitempty"`
+	// Plan is the one that waited for an answer, if the person has edited it.
+	Plan string `json:"plan,omitempty"`
 	// Doubts are about files in which a person's edits and an agent's can no longer be told apart.
 	Doubts []model.Finding `json:"doubts,omitempty"`
 	// Accepted are the findings that an approval covers.
@@ -144,6 +146,11 @@ func afterResume(r Run, resume Resume) Run {
 	if resume.Fresh {
 		r.TurnsBefore = r.Turns()
 	}
+	if resume.Note != "" || resume.Answer != "" {
+		r.answered = mark{len(r.Rounds), len(r.Consultations)}
+	}
+	r = withNote(r, resume.Note)
+	r.Planning = r.Planning.answered(resume)
 	r.Resumes = append(slices.Clip(r.Resumes), resume)
 	r.Pending = &resume
 	r.End = nil
@@ -183,7 +190,7 @@ func afterReady(r Run, ready Ready) Run {
 		r.Line = append(slices.Clip(r.Line), Standing{Round: r.Kept().N, Checks: ready.Recheck.Checks, Recheck: ready.Recheck})
 		r.Rechecks = append(slices.Clip(r.Rechecks), *ready.Recheck)
 	}
-	if r.Pending.Note != "" && r.Pending.Answer != Reject && r.Passes(r.Kept().Checks) {
+	if r.Pending.Note != "" && r.Pending.Answer != Reject && r.Passes(r.Kept().Checks) && !taskIsOpen(r) {
 		r.SentBack = &SentBack{Round: r.Turns(), Content: r.Kept().Content}
 	}
 	r.Pending = nil

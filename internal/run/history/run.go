@@ -32,6 +32,11 @@ type Run struct {
 
 	Consultations []Consultation
 	Contributions []Contribution
+	Planning      Planning
+
+	Hints []Hint
+	// Unheard is set from a hint until the next turn starts.
+	Unheard bool
 
 	Delivered Delivered
 	Applied   []Applied
@@ -49,6 +54,8 @@ type Run struct {
 	StartedAt, UpdatedAt time.Time
 
 	limit              int
+	notes              []string
+	answered           mark
 	rebased, inherited model.Checks
 }
 
@@ -88,6 +95,7 @@ func (r Run) Apply(entry Entry) Run {
 	case entry.TurnStarted != nil:
 		r.TurnStarted = new(*entry.TurnStarted)
 		r.TurnEnded = nil
+		r.Unheard = false
 		r.Trees.Opening = entry.TurnStarted.Snapshot
 		r.Trees.Attempt = ""
 		r.TurnStarted.At = entry.At
@@ -108,6 +116,10 @@ func (r Run) Apply(entry Entry) Run {
 		r.Consultations = append(slices.Clip(r.Consultations), *entry.Consultation)
 	case entry.StageResult != nil:
 		return afterStage(r, *entry.StageResult)
+	case entry.Proposal != nil:
+		r.Planning.Waiting = entry.Proposal
+	case entry.Hint != nil:
+		return afterHint(r, *entry.Hint)
 	case entry.Handover != nil:
 		r.Handovers = append(slices.Clip(r.Handovers), *entry.Handover)
 		r.Line = lineUpTo(r, entry.Handover.BackTo)

@@ -87,14 +87,3 @@ func (r Run) Unanswered() bool {
 	last := r.Consultations[len(r.Consultations)-1]
 	return last.Round == r.Turns() && last.Turn.End != model.TurnFinished
 }
-
-// Notes lists what a person has told the agents in taking up the run.
-func (r Run) Notes() []string {
-	var notes []string
-	for _, resume := range r.Resumes {
-		if resume.Note != "" && !slices.Contains(notes, resume.Note) {
-			notes = append(notes, resume.Note)
-		}
-	}
-	return notes
-}

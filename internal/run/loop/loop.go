@@ -53,6 +53,10 @@ func (s *session) judge(ctx context.Context, turn model.Turn) (*model.Ending, er
 	if err != nil {
 		return nil, err
 	}
+	// A round that a hint will follow needs no proof.
+	if err := takeHints(s); err != nil {
+		return nil, err
+	}
 	if err := r.verify(ctx, r.turnOptions()); err != nil {
 		return nil, err
 	}

@@ -35,6 +35,8 @@ type Plan struct {
 	Stages   stage.Set
 
 	Events events.Sink
+	// Hints, if set, returns what a person has said to the live run, and its record lacks.
+	Hints func(history.Run) []history.Hint
 
 	// Copy is set if the workspace is a copy that has just been made ready.
 	Copy *Copy

@@ -81,11 +81,14 @@ func planResume(ctx context.Context, s *session, options ResumeOptions) (*histor
 	edits := s.workdir.Changes(theirs.from, theirs.to).Paths()
 	outcome := run.End.Reason.Outcome()
 	askAgain := run.Unanswered() && options.Answer == "" && options.Note == ""
-	nothingNew := len(edits)+len(run.Undone) == 0 && options == ResumeOptions{More: options.More, Merging: options.Merging}
+	nothingNew := len(edits)+len(run.Undone)+len(freshHints(s)) == 0 && options == ResumeOptions{More: options.More, Merging: options.Merging}
 	if (outcome == model.Green || outcome == model.Paused) && !askAgain && nothingNew {
 		return nil, nil
 	}
 	resume := newResume(s, options)
+	if resume.Plan, err = editedPlan(run); err != nil {
+		return nil, err
+	}
 	resume.Left = theirs.from.ID
 	resume.Found = theirs.to.ID
 	resume.Edits = edits
@@ -160,6 +163,7 @@ func answer(run history.Run, options ResumeOptions, resume *history.Resume) {
 		resume.Note = cmp.Or(options.Note, run.Pending.Note)
 		resume.BackTo = run.Pending.BackTo
 		resume.Stale = resume.Stale || run.Pending.Stale
+	case run.Planning.Waiting != nil: // No round is in question.
 	case options.Answer == history.Approve:
 		resume.Accepted = run.OpenReviews()
 	case options.Answer == history.Reject:

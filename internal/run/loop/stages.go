@@ -14,36 +14,38 @@ import (
 	"github.com/tillgreen/tillgreen/internal/verify"
 )
 
-// runStages runs the stage that is due between rounds, if any, and returns how things stand after it.
-func runStages(ctx context.Context, s *session, ending *model.Ending) (*model.Ending, error) {
-	for {
-		due := dueStage(s.plan.Stages, s.run(), ending)
-		if due == nil {
+// runStages runs the stages that are due between rounds, and returns how things stand after them.
+func runStages(ctx context.Context, s *session, ending *model.Ending) (_ *model.Ending, err error) {
+	for next := 0; ; next++ {
+		if ending, err = heedHints(s, ending); err != nil {
+			return nil, err
+		}
+		due := dueStages(s.plan.Stages, s.run(), ending)
+		if next >= len(due) {
 			return ending, nil
 		}
-		outcome, err := runStage(ctx, s, due)
+		outcome, err := runStage(ctx, s, due[next])
 		s.note(outcome.Notes...)
+		switch {
+		case err != nil:
+		case outcome.Proposal != nil:
+			err = propose(s, *outcome.Proposal)
+		case outcome.Contribution != nil:
+			err = contribute(ctx, s, *outcome.Contribution)
+			next-- // The same stage has its say on the new tree.
+		case len(outcome.Proof)+len(outcome.Reviews) > 0:
+			err = s.record(history.Entry{StageResult: &history.StageResult{Proof: outcome.Proof, Reviews: outcome.Reviews}})
+		default:
+			continue
+		}
 		if err != nil {
 			return nil, err
 		}
-		if outcome.Contribution != nil {
-			if err := contribute(ctx, s, *outcome.Contribution); err != nil {
-				return nil, err
-			}
-			ending = decide.Unturned(s.run())
-			continue
-		}
-		if len(outcome.Proof)+len(outcome.Reviews) == 0 {
-			return ending, nil
-		}
-		if err := s.record(history.Entry{StageResult: &history.StageResult{Proof: outcome.Proof, Reviews: outcome.Reviews}}); err != nil {
-			return nil, err
-		}
-		return decide.Unturned(s.run()), nil
+		ending = decide.Unturned(s.run())
 	}
 }
 
-func dueStage(stages stage.Set, run history.Run, ending *model.Ending) stage.Stage {
+func dueStages(stages stage.Set, run history.Run, ending *model.Ending) []stage.Stage {
 	switch {
 	case ending == nil && run.Turns() == 0 && run.TurnStarted == nil:
 		return stages.First

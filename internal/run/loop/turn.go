@@ -74,6 +74,9 @@ func (t agentTurn) waitAndRestart(ctx context.Context, wait time.Duration, unfin
 	if err := s.clock.sleep(ctx, wait); err != nil {
 		return err
 	}
+	if err := takeHints(s); err != nil {
+		return err
+	}
 	if unfinished {
 		return s.opening.start(ctx, t.builder.Name)
 	}

@@ -36,7 +36,7 @@ const (
 )
 
 type fields struct {
-	Task, Goal, Files, DoneWhen            string
+	Task, Plan, Goal, Files, DoneWhen      string
 	Round, Limit, MaxLines                 int
 	Checks                                 []config.Check
 	Allow, Protect, Tests, Commands, Deny  string
@@ -207,6 +207,7 @@ func (f *fields) history(run history.Run) {
 func (f *fields) person(run history.Run) {
 	f.HasTask = run.HasTask()
 	f.Notes = run.Notes()
+	f.Plan = run.Planning.Plan
 	for _, resume := range run.Resumes {
 		if resume.Merging && run.Landing.Unmerged() != nil {
 			f.Merging = true
@@ -228,6 +229,9 @@ func (f *fields) person(run history.Run) {
 	if run.SentBack != nil {
 		f.Goal = "do what the person's note asks"
 		f.DoneWhen = "that is done and the checks pass"
+	}
+	if run.SentBack != nil && f.Task != "" {
+		f.Goal += ", on top of the task"
 	}
 }
 

@@ -28,6 +28,17 @@ func (w Work) Shown() string {
 // Review writes the reviewer's prompt.
 func Review(work Work) (string, error) { return render("review.md.tmpl", work) }
 
+// Planning is what the planner's prompt is made from.
+type Planning struct {
+	Work
+
+	// Refused says why its last reply was of no use.
+	Refused string
+}
+
+// Plan writes the planner's prompt.
+func Plan(in Planning) (string, error) { return render("plan.md.tmpl", in) }
+
 // Testing is what the tester's prompt is made from.
 type Testing struct {
 	Work

@@ -30,13 +30,15 @@ type Outcome struct {
 	verify.Result
 
 	Contribution *Contribution
+	// Proposal pauses the run.
+	Proposal *history.Proposal
 }
 
 // Set is what second agents add to a run. The zero value adds nothing.
 type Set struct {
 	BeforeChecks, AfterChecks, WhenPassing []Rule
-	// First works before the first turn, and Last before a green ends the run.
-	First, Last Stage
+	// First work before the first turn, and Last before a green ends the run.
+	First, Last []Stage
 }
 
 // Rules makes the set's rules fit for a verifier. within adds the run to a subject.

@@ -1,6 +1,6 @@
-// Package stage holds the rules and stages that ask a second agent: the reviewer and the tester. docs/roles.md explains each.
+// Package stage holds the rules and stages that ask a second agent: the planner, the reviewer and the tester. docs/roles.md explains each.
 //
-// Neither can make red green. One may object to a green, and the other may add tests to it.
+// None can make red green. The reviewer may object to a green, and the tester may add tests to it.
 package stage
 
 import (

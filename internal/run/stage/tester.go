@@ -40,11 +40,19 @@ func (t Tester) WriteFirst(ctx context.Context, s Subject) (Outcome, error) {
 	if len(s.Run.Contributions) > 0 {
 		return Outcome{}, nil
 	}
+	if approved := s.Run.Planning.Tests; approved != nil {
+		from, err := s.Workdir.Store.Load(ctx, approved.Draft)
+		return Outcome{Contribution: &Contribution{Contribution: *approved.Tests, From: from}}, err
+	}
 	d, err := t.ask(ctx, s)
 	reason := model.Violations
 	switch {
 	case err != nil:
 		return Outcome{}, err
+	case len(d.refusals) == 0 && s.Run.Goal.ShowTests:
+		outcome := d.outcome()
+		proposal := history.Proposal{Tests: &outcome.Contribution.Contribution, Draft: d.Draft.ID, Diff: filepath.Join(d.Dir, "agent.diff")}
+		return Outcome{Result: outcome.Result, Proposal: &proposal}, nil
 	case len(d.refusals) == 0:
 		return d.outcome(), nil
 	case d.Unable != "":

@@ -69,6 +69,8 @@ func (a *Attempt) Stored() (history.Run, error) {
 
 // Work takes the run to an ending: it starts it, goes on where it was cut short, or just reads it.
 func (a *Attempt) Work(ctx context.Context, send events.Sink) (view.Report, error) {
+	ctx, cancel := control.OwnerOf(ctx).Context(ctx, a.ID)
+	defer cancel()
 	run, err := a.Stored()
 	if err != nil {
 		return view.Report{}, err

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/tillgreen/tillgreen/internal/model"
+	"github.com/tillgreen/tillgreen/internal/run/control"
 	"github.com/tillgreen/tillgreen/internal/run/history"
 	"github.com/tillgreen/tillgreen/internal/run/journal"
 	"github.com/tillgreen/tillgreen/internal/sys/words"
@@ -29,6 +30,12 @@ func (r *Records) Diff(ctx context.Context, out io.Writer, report view.Report, r
 	case round != nil:
 		file = filepath.Join(journal.RoundDir(report.RunDir, *round), "agent.diff")
 		changes = report.Rounds[*round].Changes
+	case report.Planning.Waiting != nil && report.Planning.Waiting.Tests != nil:
+		file = report.Planning.Waiting.Diff
+		changes = nil
+		for _, path := range report.Planning.Waiting.Tests.Paths {
+			changes = append(changes, model.Change{Path: path})
+		}
 	case report.End.Snapshot == "":
 		return r.diffSoFar(ctx, out, report.Run)
 	}
@@ -47,20 +54,48 @@ func (r *Records) Diff(ctx context.Context, out io.Writer, report view.Report, r
 	return changes, masked.Close()
 }
 
-// diffSoFar goes as far as the last round that was kept.
+// diffSoFar goes as far as the turn that is under way.
 func (r *Records) diffSoFar(ctx context.Context, out io.Writer, run history.Run) ([]model.Change, error) {
-	store, err := r.Workspace.At(run.Project).Snapshots().Of(ctx, run.ID)
+	store, err := r.of(run).Workspace.At(run.Project).Snapshots().Beside(ctx, run.ID)
 	if err != nil {
 		return nil, err
 	}
 	defer store.Close()
-	from, fromErr := store.Load(ctx, run.Trees.Origin)
-	to, err := store.Load(ctx, cmp.Or(run.Kept().After, run.Trees.Origin))
-	if err := cmp.Or(fromErr, err); err != nil {
+	from, to, err := store.LoadPair(ctx, run.Trees.Origin, cmp.Or(run.Trees.Attempt, run.Trees.Opening, run.Kept().After, run.Trees.Origin))
+	if err != nil {
 		return nil, err
+	}
+	if inTurn(run) {
+		store.Expect(to, nil)
+		to, err = store.Take(ctx, "a look at a turn")
+		// Once the turn has ended, the proof may have put other files in place.
+		if now, _ := journal.Read(r.Workspace.Runs().Dir(run.ID)); !now.UpdatedAt.Equal(run.UpdatedAt) && now.ID != "" {
+			return r.diffSoFar(ctx, out, now)
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
 	outputs := run.Outputs()
 	masked := r.Keys(run).Writer(out)
 	changes, err := store.Patch(ctx, masked, from, to, snapshot.Diff(from, to).Files().Where(func(c snapshot.Change) bool { return !slices.Contains(outputs, c.Path) }))
 	return changes, errors.Join(err, masked.Close())
+}
+
+// inTurn reports whether the files that an agent is writing are still where it works.
+func inTurn(run history.Run) bool {
+	return run.TurnStarted != nil && run.TurnEnded == nil && run.Pending == nil && (run.Worktree == "" || hasCopy(run))
+}
+
+// DiffOf writes the changes so far of each of a job's runs that is at work.
+func (r *Records) DiffOf(ctx context.Context, out io.Writer, job control.Job) error {
+	for _, run := range r.RunsOf(job) {
+		if run.End != nil && job.Kind != control.Run {
+			continue
+		}
+		if _, err := r.diffSoFar(ctx, out, run); err != nil {
+			return err
+		}
+	}
+	return nil
 }

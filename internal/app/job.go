@@ -125,6 +125,9 @@ func (j Job) guarding(dir string, files ...string) Job {
 	return j
 }
 
+// Records returns the runs of the job's tree, for reading.
+func (s *Setup) Records() *Records { return s.records(func(events.Event) {}) }
+
 func (s *Setup) records(send events.Sink) *Records {
 	return &Records{Workspace: s.Workspace, env: s.env, observer: send}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -15,19 +16,33 @@ import (
 	"github.com/tillgreen/tillgreen/internal/run/history"
 	"github.com/tillgreen/tillgreen/internal/sys/secret"
 	"github.com/tillgreen/tillgreen/internal/sys/words"
+	"github.com/tillgreen/tillgreen/internal/ui/terminal"
 	"github.com/tillgreen/tillgreen/internal/ui/view"
 )
 
 // An invocation is one call of the program.
 type invocation struct {
+	args           []string
 	stdout, stderr io.Writer
-	options        app.Options
-	json           bool
+	// console is the file behind stderr, if there is one.
+	console *os.File
+	// piped is set if stdout leads to another program.
+	piped   bool
+	keys    secret.Keys
+	options app.Options
+	json    bool
 	// outcome is set by a command that has printed its result.
 	outcome model.Outcome
 	// started is set once the arguments have been accepted. An error before that is one of usage.
 	started bool
 	ci      ciOutput
+	// exit is set by a command that ends as another process has.
+	exit *int
+
+	// job is set once the work can be steered, and log then takes its progress. parent is set after --detach.
+	job    *job
+	log    io.Writer
+	parent *parent
 }
 
 // An interrupt has a code here for a signal that reached only a loop which `watch` started.
@@ -37,7 +52,10 @@ var exitCodes = map[model.Outcome]int{model.Green: 0, model.Stopped: 1, model.Er
 func Main(args, env []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	ctx, stop := untilSignal()
 	defer stop()
-	a := &invocation{stdout: stdout, stderr: stderr, options: app.Options{Env: env, Stdin: stdin}, outcome: model.Green}
+	a := &invocation{args: args, stdout: stdout, stderr: stderr, log: io.Discard, options: app.Options{Env: env, Stdin: stdin}, outcome: model.Green}
+	a.console, _ = stderr.(*os.File)
+	a.piped = isPipe(stdout)
+	a.adoptParent()
 	root := a.root()
 	root.SetArgs(args)
 	a.shield(root, args)
@@ -48,6 +66,18 @@ func Main(args, env []string, stdin io.Reader, stdout, stderr io.Writer) int {
 			err = model.Because(model.BadUsage, err)
 		}
 		a.fail(model.EndingOf(err))
+	}
+	code := a.exitCode(ctx)
+	if a.job != nil && a.listens() {
+		terminal.DiscardTyped(a.keyboard())
+	}
+	a.closeJob(code)
+	return code
+}
+
+func (a *invocation) exitCode(ctx context.Context) int {
+	if a.exit != nil {
+		return *a.exit
 	}
 	if received, ok := errors.AsType[signalError](context.Cause(ctx)); ok && a.outcome == model.Interrupted {
 		return 128 + int(received)
@@ -84,6 +114,7 @@ func (a *invocation) root() *cobra.Command {
 		statusCommand(a), runsCommand(a), diffCommand(a), reportCommand(a), resumeCommand(a), undoCommand(a), applyCommand(a), cleanCommand(a),
 		batchCommand(a), watchCommand(a), hookCommand(a), verdictCommand(a))
 	root.AddCommand(installCommands(a)...)
+	root.AddCommand(noteCommand(a), stopCommand(a), waitCommand(a), logsCommand(a))
 	root.AddCommand(prePushCommand(a))
 	return root
 }
@@ -98,6 +129,7 @@ func (a *invocation) resolve(ctx context.Context) (*app.Setup, error) {
 }
 
 func (a *invocation) mask(keys secret.Keys) {
+	a.keys = keys
 	a.stdout = maskedWriter{a.stdout, keys}
 	a.stderr = maskedWriter{a.stderr, keys}
 }
@@ -116,8 +148,11 @@ func (w maskedWriter) Write(p []byte) (int, error) {
 // fail reports an error that left no run to report on.
 func (a *invocation) fail(ending model.Ending) {
 	a.outcome = ending.Reason.Outcome()
-	fmt.Fprintln(a.stderr, "tillgreen:", words.Plain(ending.Message))
+	text := "tillgreen: " + words.Plain(ending.Message) + "\n"
+	summary := view.Report{Run: history.Run{End: &history.End{Ending: ending}}}.Summary()
+	a.keep(text, summary)
+	fmt.Fprint(a.stderr, text)
 	if a.json {
-		_ = view.JSON(a.stdout, view.Report{Run: history.Run{End: &history.End{Ending: ending}}}.Summary()) // There is no one left to tell.
+		_ = view.JSON(a.stdout, summary) // There is no one left to tell.
 	}
 }

@@ -9,18 +9,23 @@ import (
 
 	"github.com/tillgreen/tillgreen/internal/app"
 	"github.com/tillgreen/tillgreen/internal/model"
+	"github.com/tillgreen/tillgreen/internal/run/control"
 	"github.com/tillgreen/tillgreen/internal/run/events"
 	"github.com/tillgreen/tillgreen/internal/run/loop"
 	"github.com/tillgreen/tillgreen/internal/ui/view"
 )
 
 // A leg takes a run as far as its next ending.
-type leg func(events.Sink) (view.Report, error)
+type leg func(context.Context, events.Sink) (view.Report, error)
 
 // drive shows a run to its end.
 func (a *invocation) drive(ctx context.Context, attempt *app.Attempt, first leg) error {
+	ctx, err := a.openJob(ctx, attempt.Setup, attempt.ID, control.Run)
+	if err != nil {
+		return err
+	}
 	a.announce(attempt.Setup, "")
-	report, err := a.show(first)
+	report, err := a.show(ctx, first)
 	if err != nil {
 		return err
 	}
@@ -34,35 +39,42 @@ func (a *invocation) announce(setup *app.Setup, more string) {
 	fmt.Fprint(a.stderr, more)
 }
 
-// conclude prints a run's report. At each pause it first asks the person, if there is one.
-func (a *invocation) conclude(ctx context.Context, attempt *app.Attempt, report view.Report) (err error) {
-	setup := attempt.Setup
-	for err == nil && report.End.Reason.Outcome() == model.Paused && len(report.Undone) == 0 && a.attended() {
-		var word loop.ResumeOptions
-		if word.Answer, word.Note, err = a.ask(ctx, setup, report); err != nil || word == (loop.ResumeOptions{}) {
+// conclude prints a run's report, once nothing makes it go on.
+func (a *invocation) conclude(ctx context.Context, attempt *app.Attempt, report view.Report) error {
+	for {
+		word, goOn, err := a.nextWord(ctx, attempt.Setup, report)
+		if err != nil {
+			return err
+		}
+		if !goOn {
 			break
 		}
-		report, err = a.show(func(observer events.Sink) (view.Report, error) {
+		report, err = a.show(ctx, func(ctx context.Context, observer events.Sink) (view.Report, error) {
 			return attempt.Resume(ctx, word, observer)
 		})
-	}
-	if err != nil {
-		return err
+		if err != nil {
+			return err
+		}
 	}
 	a.outcome = report.End.Reason.Outcome()
-	a.publisher(setup.Keys()).publishRun(report)
-	if a.json {
-		// The person who reads the log of a job still gets the report.
-		report.Print(a.stderr)
-		return view.JSON(a.stdout, report.Summary())
-	}
-	fmt.Fprintln(a.stderr)
-	report.Print(a.stdout)
-	return nil
+	a.publisher(attempt.Setup.Keys()).publishRun(report)
+	return a.printResult(report.Print, report.Summary())
 }
 
-func (a *invocation) show(work leg) (view.Report, error) {
-	observer, stop := a.progress()
+// nextWord asks about a pause, if there is a person to ask. A green goes on if a note has come while it landed.
+func (a *invocation) nextWord(ctx context.Context, setup *app.Setup, report view.Report) (word loop.ResumeOptions, goOn bool, err error) {
+	outcome := report.End.Reason.Outcome()
+	if outcome == model.Paused && len(report.Undone) == 0 && a.attended() {
+		if word.Answer, word.Note, err = a.ask(ctx, setup, report); err != nil || word != (loop.ResumeOptions{}) {
+			return word, true, err
+		}
+	}
+	closed, err := a.job.CloseHints(func() bool { return outcome == model.Green && len(a.job.Hints(report.Run)) > 0 })
+	return word, !closed, err
+}
+
+func (a *invocation) show(ctx context.Context, work leg) (view.Report, error) {
+	observer, stop := a.progress(ctx)
 	defer stop()
-	return work(observer)
+	return work(ctx, observer)
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -12,7 +14,9 @@ import (
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/queue/budget"
 	"github.com/tillgreen/tillgreen/internal/queue/race"
+	"github.com/tillgreen/tillgreen/internal/run/control"
 	"github.com/tillgreen/tillgreen/internal/run/events"
+	"github.com/tillgreen/tillgreen/internal/ui/terminal"
 	"github.com/tillgreen/tillgreen/internal/ui/view"
 )
 
@@ -39,7 +43,13 @@ func raceFlags(flags *pflag.FlagSet, asked *app.Race) func() error {
 }
 
 func runRace(ctx context.Context, a *invocation, setup *app.Setup) error {
-	lanes := &view.Lanes{Out: a.stderr}
+	ids := race.IDs(setup.Job)
+	ctx, err := a.openJob(ctx, setup, ids[0], control.Race)
+	if err != nil {
+		return err
+	}
+	a.announce(setup, fmt.Sprintf("Race:   %d attempts, each with one of these agents; --pick %s\n", setup.Race.Attempts, setup.Race.Pick))
+	lanes, stop := showLanes(ctx, a, len(ids))
 	observe := func(name string) (events.Sink, func()) {
 		// Between its attempts' lines, the race itself has nothing to keep saying.
 		if name == "" {
@@ -48,9 +58,9 @@ func runRace(ctx context.Context, a *invocation, setup *app.Setup) error {
 		heartbeat := view.StartHeartbeat(lanes.Lane(name))
 		return heartbeat.Show, heartbeat.Stop
 	}
-	a.announce(setup, fmt.Sprintf("Race:   %d attempts, each with one of these agents; --pick %s\n", setup.Race.Attempts, setup.Race.Pick))
 	group := app.Group{Pool: budget.New(setup.Config.Brakes, setup.Race.Attempts, model.Usage{})}
-	winner, _, err := race.Best(ctx, group.Attempts(setup, race.IDs(setup.Job)...), observe)
+	winner, _, err := race.Best(ctx, group.Attempts(setup, ids...), observe)
+	stop()
 	if err != nil {
 		return err
 	}
@@ -61,4 +71,17 @@ func runRace(ctx context.Context, a *invocation, setup *app.Setup) error {
 		return err
 	}
 	return a.conclude(ctx, winner, report)
+}
+
+// showLanes takes the lines of a race's attempts. In a terminal they scroll above a live view, which reads the keys.
+func showLanes(ctx context.Context, a *invocation, attempts int) (_ *view.Lanes, stop func()) {
+	if !a.animated() {
+		return &view.Lanes{Out: a.stderr}, func() {}
+	}
+	started := time.Now()
+	live := terminal.StartTable(a.terminal(), func() []view.Step {
+		return []view.Step{{Tone: view.Heading, Text: fmt.Sprintf("A race of %d attempts; %s", attempts, time.Since(started).Round(time.Second))}}
+	})
+	a.listen(ctx, live)
+	return &view.Lanes{Out: io.MultiWriter(a.log, live)}, live.Stop
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"strings"
 
@@ -34,7 +35,7 @@ func resumeCommand(a *invocation) *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.BoolVar(&approve, "approve", false, "accept a paused result")
+	flags.BoolVar(&approve, "approve", false, "accept a paused result, or a plan")
 	flags.BoolVar(&reject, "reject", false, "take back the rounds that a pause is about, and have the agent try again")
 	flags.StringVar(&word.Note, "note", "", "pass `TEXT` to the agent, also after a green")
 	flags.IntVar(&word.More, "more", 0, "allow `N` more rounds (default: those that are left, or else as many as at first)")
@@ -63,9 +64,10 @@ func resumeCommand(a *invocation) *cobra.Command {
 			return err
 		}
 		a.mask(attempt.Setup.Keys())
-		return a.drive(cmd.Context(), attempt, func(observer events.Sink) (view.Report, error) {
-			return attempt.Resume(cmd.Context(), word, observer)
+		return a.drive(cmd.Context(), attempt, func(ctx context.Context, observer events.Sink) (view.Report, error) {
+			return attempt.Resume(ctx, word, observer)
 		})
 	}
+	a.detachFlag(cmd)
 	return cmd
 }

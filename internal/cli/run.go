@@ -38,6 +38,8 @@ func runCommand(a *invocation) *cobra.Command {
 	flags.BoolVar(&a.options.InPlace, "in-place", false, "work in your tree itself, and not in a copy of it")
 	optionalInt(flags, &a.options.Rounds, "rounds", fmt.Sprintf("give an agent at most `N` turns (default %d)", config.Default().Brakes.Rounds))
 	flags.BoolVar(&a.options.Confirm, "confirm", false, "pause after each round until you approve it")
+	flags.BoolVar(&a.options.Plan, "plan", false, "have the task planned first, and pause until you approve the plan")
+	flags.StringVar(&a.options.PlanFile, "out", "", "with --plan, write the plan to `FILE` as tasks for batch")
 	flags.BoolVar(&a.options.Tolerant, "no-new-failures", false, "tolerate the failures that are there before the task")
 	flags.BoolVar(&dryRun, "dry-run", false, "run the checks once, and print them with the agent, the limits and the first prompt; call no agent")
 	checkRace := raceFlags(flags, &a.options.Race)
@@ -47,6 +49,7 @@ func runCommand(a *invocation) *cobra.Command {
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		a.options.Task = strings.Join(args, "")
+		a.options.Attended = a.attended()
 		if a.options.SpecFile == "-" {
 			a.options.Stdin = interruptible(cmd.Context(), a.options.Stdin)
 		}
@@ -66,6 +69,7 @@ func runCommand(a *invocation) *cobra.Command {
 		}
 		return a.run(cmd.Context(), setup, agents)
 	}
+	a.detachFlag(cmd)
 	return cmd
 }
 
@@ -94,7 +98,9 @@ func oneTask(cmd *cobra.Command, args []string) error {
 
 func (a *invocation) run(ctx context.Context, setup *app.Setup, agents loop.Builders) error {
 	attempt := setup.Attempt()
-	return a.drive(ctx, attempt, func(send events.Sink) (view.Report, error) { return attempt.Run(ctx, agents, send) })
+	return a.drive(ctx, attempt, func(ctx context.Context, send events.Sink) (view.Report, error) {
+		return attempt.Run(ctx, agents, send)
+	})
 }
 
 func preview(ctx context.Context, a *invocation, setup *app.Setup) error {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -16,14 +17,38 @@ import (
 
 // terminal returns what lies behind stderr. Its Out is nil unless that is a file.
 func (a *invocation) terminal() terminal.Terminal {
-	t := terminal.Terminal{Env: a.options.Env}
-	out := a.stderr
-	if masked, ok := out.(maskedWriter); ok {
-		t.Keys = masked.keys
-		out = masked.out
+	return terminal.Terminal{Out: a.console, Env: a.options.Env, Keys: a.keys}
+}
+
+// keyboard is nil unless stdin is a file.
+func (a *invocation) keyboard() *os.File {
+	in, _ := a.options.Stdin.(*os.File)
+	return in
+}
+
+// listens reports whether the live view can read keys. With --json, or into a pipe, they may be meant for another program.
+func (a *invocation) listens() bool { return a.animated() && a.attended() && !a.piped }
+
+func isPipe(out io.Writer) bool {
+	file, _ := out.(*os.File)
+	info, err := file.Stat()
+	return err == nil && info.Mode()&os.ModeNamedPipe != 0
+}
+
+// listen has a live view read the keys, if it may.
+func (a *invocation) listen(ctx context.Context, live *terminal.Live) {
+	if !a.listens() {
+		return
 	}
-	t.Out, _ = out.(*os.File)
-	return t
+	job := a.job
+	target := app.Steered{Job: &job.Job}
+	target.Run.ID = job.ID
+	live.Listen(ctx, terminal.Controls{
+		In: a.keyboard(), Dir: job.records.Workspace.Dir,
+		Note: func(text string) (string, error) { return whoHears(target), job.Tell("", a.keys.Scrub(text)) },
+		Diff: func(ctx context.Context, out io.Writer) error { return job.records.DiffOf(ctx, out, job.Job) },
+		Stop: func() error { return job.Stop("") },
+	})
 }
 
 // animated reports whether stderr can show a live view.
@@ -33,10 +58,14 @@ func (a *invocation) animated() bool {
 }
 
 // progress shows a run on stderr. Nothing else may be printed before stop.
-func (a *invocation) progress() (observer events.Sink, stop func()) {
+func (a *invocation) progress(ctx context.Context) (observer events.Sink, stop func()) {
 	if a.animated() {
 		live := terminal.StartLive(a.terminal())
-		return live.Show, live.Stop
+		a.listen(ctx, live)
+		return func(event events.Event) {
+			view.Progress{Out: a.log}.Show(event)
+			live.Show(event)
+		}, live.Stop
 	}
 	heartbeat := view.StartHeartbeat(a.stderr)
 	return heartbeat.Show, heartbeat.Stop
@@ -44,8 +73,7 @@ func (a *invocation) progress() (observer events.Sink, stop func()) {
 
 // attended reports whether there is a person to ask.
 func (a *invocation) attended() bool {
-	in, _ := a.options.Stdin.(*os.File)
-	return !a.json && !a.inCI() && terminal.Foreground(in) && terminal.Foreground(a.terminal().Out)
+	return !a.json && !a.inCI() && terminal.Foreground(a.keyboard()) && terminal.Foreground(a.terminal().Out)
 }
 
 // inCI matters because some services give a job a terminal, at which no one sits.
@@ -55,6 +83,5 @@ func (a *invocation) inCI() bool {
 
 // ask is the human gate. A note without an answer sends the work back; with neither, the run stays paused.
 func (a *invocation) ask(ctx context.Context, setup *app.Setup, report view.Report) (answer history.Answer, note string, err error) {
-	in, _ := a.options.Stdin.(*os.File)
-	return terminal.Gate{Terminal: a.terminal(), In: in, Workspace: setup.Workspace, Report: report}.Ask(ctx)
+	return terminal.Gate{Terminal: a.terminal(), In: a.keyboard(), Workspace: setup.Workspace, Report: report}.Ask(ctx)
 }

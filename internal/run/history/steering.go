@@ -90,7 +90,10 @@ const maxQuestions = 10
 func (r Run) Questions() []string {
 	var asked []string
 	for _, consultation := range r.Consultations[r.answered.consultations:] {
-		asked = append(asked, consultation.Turn.Questions()...)
+		// A reviewer's questions are to the builder.
+		if consultation.Role != "reviewer" {
+			asked = append(asked, consultation.Turn.Questions()...)
+		}
 	}
 	for _, round := range r.Rounds[min(r.answered.rounds, len(r.Rounds)):] {
 		asked = append(asked, round.Turn.Questions()...)

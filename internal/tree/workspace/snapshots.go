@@ -103,6 +103,9 @@ func (s Snapshots) Forget(ctx context.Context, keep []string) error {
 			}
 		}
 	}
+	if err := s.tree.Jobs().Prune(keep); err != nil {
+		return err
+	}
 	return snapshot.Prune(ctx, s.tree.git.Holding(s.tree.lock.file), s.Dir(), keep)
 }
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/model"
+	"github.com/tillgreen/tillgreen/internal/run/control"
 	"github.com/tillgreen/tillgreen/internal/run/journal"
 	"github.com/tillgreen/tillgreen/internal/sys/git"
 	"github.com/tillgreen/tillgreen/internal/sys/proc"
@@ -148,6 +149,9 @@ func (w *Workspace) Apart() *Workspace {
 
 // Runs is the folder of the tree's runs.
 func (w *Workspace) Runs() journal.Runs { return journal.Runs(filepath.Join(w.State, "runs")) }
+
+// Jobs is the folder through which the tree's runs, races and batches are steered.
+func (w *Workspace) Jobs() control.Jobs { return control.Jobs(filepath.Join(w.State, "jobs")) }
 
 // Relative returns a file's path from the project folder, if it lies in the tree.
 func (w *Workspace) Relative(file string) (string, bool) {

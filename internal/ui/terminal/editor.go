@@ -41,17 +41,24 @@ func (e *editing) choices() []choice {
 			return nil, nil
 		}})
 	}
-	line := strings.TrimSpace(cmp.Or(e.getenv("VISUAL"), e.getenv("EDITOR")))
 	program := e.windowed()
-	if line != "" || program == "" {
-		line = cmp.Or(line, "vi")
-		offer("edit in "+words.Line(filepath.Base(strings.Fields(line)[0]), 20), func(context.Context) error { return e.edit(line) })
+	if e.namedEditor() != "" || program == "" {
+		offer("edit in "+editorName(e.editor()), func(context.Context) error { return e.edit(e.editor()) })
 	}
 	if program != "" {
 		offer("open in "+windowed[program], func(ctx context.Context) error { return e.compare(ctx, program) })
 	}
 	return choices
 }
+
+func (t Terminal) namedEditor() string {
+	return strings.TrimSpace(cmp.Or(t.getenv("VISUAL"), t.getenv("EDITOR")))
+}
+
+// editor is a shell command line.
+func (t Terminal) editor() string { return cmp.Or(t.namedEditor(), "vi") }
+
+func editorName(line string) string { return words.Line(filepath.Base(strings.Fields(line)[0]), 20) }
 
 // windowed finds Cursor or VS Code, and prefers the one whose terminal this is. Both call themselves vscode there.
 func (e *editing) windowed() string {
@@ -77,7 +84,7 @@ func (e *editing) edit(line string) error {
 	if len(files) == 0 {
 		return errors.New("the changes leave no file to open")
 	}
-	if err := e.attach(e.In, slices.Concat(proc.Shell(line+` "$@"`), []string{"sh"}, files)...); err != nil {
+	if err := e.attach(e.Workspace.Dir, e.In, slices.Concat(proc.Shell(line+` "$@"`), []string{"sh"}, files)...); err != nil {
 		return errors.New(err.Error() + "; $VISUAL or $EDITOR names the editor")
 	}
 	return nil
@@ -111,7 +118,7 @@ func (e *editing) compare(ctx context.Context, program string) error {
 			file, err = e.standIn("deleted", inTree, "")
 		}
 		if err == nil {
-			err = e.attach(nil, program, "--diff", old, file)
+			err = e.attach(e.Workspace.Dir, nil, program, "--diff", old, file)
 		}
 		if err != nil {
 			return err

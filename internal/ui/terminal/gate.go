@@ -37,22 +37,20 @@ type choice struct {
 
 // Ask shows the work and waits for an answer. A note without an answer sends the work back, and neither leaves the run paused.
 func (g Gate) Ask(ctx context.Context) (answer history.Answer, note string, err error) {
-	work := subjectOf(g.Report.Run)
-	diff, err := readDiff(work.diff)
-	if err != nil {
-		return "", "", fmt.Errorf("read the changes to review: %w", err)
-	}
-	editing := &editing{Gate: g, work: work}
+	editing := &editing{Gate: g, work: subjectOf(g.Report.Run)}
 	defer editing.close()
-	choices := slices.Concat([]choice{
-		{"a", "approve", func(context.Context) (*reply, error) { return &reply{answer: history.Approve}, nil }},
-		{"r", "reject and undo", g.reject},
-		{"n", "note, keeping the changes", g.sendBack},
-		{"d", "diff", func(context.Context) (*reply, error) { g.page(diff); return nil, nil }},
-	}, editing.choices(), []choice{
-		{"s", "stop for now", func(context.Context) (*reply, error) { return &reply{}, nil }},
-	})
-	g.present(work, diff, g.question(choices))
+	var choices []choice
+	switch waiting := g.Report.Planning.Waiting; {
+	case waiting == nil:
+		choices, err = g.askAboutWork(editing)
+	case waiting.Tests != nil:
+		choices, err = g.askAboutTests(*waiting)
+	default:
+		choices = g.askAboutPlan(*waiting)
+	}
+	if err != nil {
+		return "", "", err
+	}
 	for {
 		switch reply, err := g.choose(ctx, choices); {
 		case errors.Is(err, io.EOF):
@@ -65,6 +63,28 @@ func (g Gate) Ask(ctx context.Context) (answer history.Answer, note string, err 
 			return reply.answer, reply.note, nil
 		}
 	}
+}
+
+// askAboutWork shows the changes, and returns the choices.
+func (g Gate) askAboutWork(editing *editing) ([]choice, error) {
+	diff, err := readDiff(editing.work.diff)
+	if err != nil {
+		return nil, fmt.Errorf("read the changes to review: %w", err)
+	}
+	choices := []choice{approve("approve"), {"r", "reject and undo", g.reject}, {"n", "note, keeping the changes", g.sendBack}, g.diffChoice(diff)}
+	choices = slices.Concat(choices, editing.choices(), []choice{stopForNow})
+	g.present(diff, slices.Concat(changeSteps(editing.work), g.reasons(), g.asked()), g.question(choices))
+	return choices, nil
+}
+
+func approve(label string) choice {
+	return choice{"a", label, func(context.Context) (*reply, error) { return &reply{answer: history.Approve}, nil }}
+}
+
+var stopForNow = choice{"s", "stop for now", func(context.Context) (*reply, error) { return &reply{}, nil }}
+
+func (g Gate) diffChoice(diff []view.Step) choice {
+	return choice{"d", "diff", func(context.Context) (*reply, error) { g.page(g.Workspace.Dir, diff); return nil, nil }}
 }
 
 func (g Gate) choose(ctx context.Context, choices []choice) (*reply, error) {
@@ -81,7 +101,7 @@ func (g Gate) choose(ctx context.Context, choices []choice) (*reply, error) {
 		return nil, err
 	}
 	for _, choice := range choices {
-		if word, _, _ := strings.Cut(choice.label, " "); strings.EqualFold(line, choice.key) || strings.EqualFold(line, strings.TrimSuffix(word, ",")) {
+		if word, _, _ := strings.Cut(choice.label, " "); strings.EqualFold(line, choice.key) || strings.EqualFold(line, strings.TrimRight(word, ",:")) {
 			return choice.do(ctx)
 		}
 	}
@@ -112,8 +132,4 @@ func (g Gate) sendBack(ctx context.Context) (*reply, error) {
 		return nil, err
 	}
 	return &reply{note: note}, err
-}
-
-func (g Gate) say(format string, args ...any) {
-	g.write(g.prose(view.Step{Tone: view.Warning, Text: fmt.Sprintf(format, args...)}))
 }

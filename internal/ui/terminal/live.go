@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/tillgreen/tillgreen/internal/run/events"
 	"github.com/tillgreen/tillgreen/internal/ui/view"
 )
@@ -24,6 +26,12 @@ type Live struct {
 	stopped  bool
 	// table, if set, gives the rows in place of one run's.
 	table func() []view.Step
+
+	// deafen, if set, ends the reading of keys.
+	deafen func()
+	// While the person has the terminal, steps wait in held.
+	away bool
+	held []view.Step
 }
 
 // StartLive draws until Stop. Nothing else may write to the terminal meanwhile.
@@ -37,6 +45,9 @@ func StartLive(t Terminal) *Live {
 
 // Stop takes the block away.
 func (l *Live) Stop() {
+	if l.deafen != nil {
+		l.deafen()
+	}
 	l.locked(func() {
 		l.timer.Stop()
 		l.screen.show("", nil)
@@ -59,7 +70,25 @@ func (l *Live) tick() {
 	l.timer.Reset(frame)
 }
 
+// aside takes the block away while the person is asked or shown something. The work goes on meanwhile.
+func (l *Live) aside(do func()) {
+	l.locked(func() {
+		l.screen.show("", nil)
+		l.away = true
+	})
+	do()
+	l.locked(func() {
+		l.away = false
+		l.draw(l.held...)
+		l.held = nil
+	})
+}
+
 func (l *Live) draw(steps ...view.Step) {
+	if l.away {
+		l.held = append(l.held, steps...)
+		return
+	}
 	var rows []string
 	// While a window is being dragged, each block would be folded before the next could replace it.
 	width, height := l.screen.size()
@@ -67,6 +96,9 @@ func (l *Live) draw(steps ...view.Step) {
 		rows = l.screen.table(l.table(), width, height)
 	} else if width == l.width {
 		rows = l.screen.block(&l.activity, l.frames, width, height)
+	}
+	if l.deafen != nil && len(rows) > 0 && len(rows) < height-1 {
+		rows = append(rows, l.screen.paint(view.Quiet, ansi.Truncate("  "+keysRow, width-1, "…")))
 	}
 	l.width = width
 	l.screen.show(l.screen.prose(steps...), rows)

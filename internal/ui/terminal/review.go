@@ -36,9 +36,9 @@ func subjectOf(run history.Run) subject {
 }
 
 // present prints as much of the diff as fits, and then what matters most, next to the question.
-func (g Gate) present(work subject, diff []view.Step, question string) {
+func (g Gate) present(diff, reasons []view.Step, question string) {
 	width, height := g.size()
-	facts := g.prose(slices.Concat(changeSteps(work), g.reasons())...)
+	facts := g.prose(reasons...)
 	rest := strings.Count(ansi.Hardwrap(facts+question, width, true), "\n") + 4
 	shown := slices.Clone(diff[:min(len(diff), max(height-rest, leastDiff))])
 	cut := false
@@ -64,6 +64,14 @@ func changeSteps(work subject) []view.Step {
 	}
 	paths := visible(words.List(model.Paths(work.changes), maxFiles))
 	return []view.Step{{Text: fmt.Sprintf("Changed in %s (+%d -%d): %s", work.name, added, removed, paths)}}
+}
+
+func (g Gate) asked() []view.Step {
+	var steps []view.Step
+	for _, question := range g.Report.OtherQuestions(g.Report.Planning.Plan) {
+		steps = append(steps, view.Step{Tone: view.Warning, Text: "The agent asks: " + question})
+	}
+	return steps
 }
 
 func (g Gate) reasons() []view.Step {

@@ -31,6 +31,13 @@ func (s *screen) show(text string, block []string) {
 	if text == "" && slices.Equal(block, s.shown) {
 		return
 	}
+	// What is being typed stays in view below a block that only changes.
+	if text == "" && len(block) == len(s.shown) {
+		rows := ansi.EraseEntireLine + strings.Join(block, "\n"+ansi.EraseEntireLine)
+		s.write(ansi.SaveCursor + "\r" + ansi.CursorUp(len(block)) + ansi.ResetModeAutoWrap + rows + ansi.RestoreCursor + ansi.SetModeAutoWrap)
+		s.shown = block
+		return
+	}
 	// A window that got narrower may have folded rows. Erasing more than were drawn could cost lines that must stay.
 	if len(s.shown) > 0 {
 		text = "\r" + ansi.EraseEntireLine + strings.Repeat(ansi.CUU1+ansi.EraseEntireLine, len(s.shown)) + text

@@ -19,6 +19,12 @@ func StartTable(t Terminal, rows func() []view.Step) *Live {
 // Say adds a line that stays.
 func (l *Live) Say(step view.Step) { l.locked(func() { l.draw(step) }) }
 
+// Write adds lines that stay.
+func (l *Live) Write(p []byte) (int, error) {
+	l.Say(view.Step{Text: strings.TrimSuffix(string(p), "\n")})
+	return len(p), nil
+}
+
 // table lays out as many rows as fit, with room for the cursor and an empty row above.
 func (t Terminal) table(steps []view.Step, width, height int) []string {
 	room := height - 2

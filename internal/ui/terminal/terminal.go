@@ -6,6 +6,7 @@ package terminal
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -42,6 +43,10 @@ func (t Terminal) size() (width, height int) {
 
 func (t Terminal) write(text string) {
 	_, _ = io.WriteString(t.Out, text) // A closed terminal must not end a run.
+}
+
+func (t Terminal) say(format string, args ...any) {
+	t.write(t.prose(view.Step{Tone: view.Warning, Text: fmt.Sprintf(format, args...)}))
 }
 
 // clean makes untrusted text safe. It comes before any cut, which could leave half of a key.

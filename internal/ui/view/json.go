@@ -28,6 +28,8 @@ type Summary struct {
 	Evidence   model.Level       `json:"evidence,omitempty"`
 	Unreached  []string          `json:"unreached,omitempty"`
 	Said       string            `json:"said"`
+	Questions  []string          `json:"questions"`
+	Plan       string            `json:"plan,omitempty"`
 	RunDir     string            `json:"run_dir"`
 	Checks     model.Checks      `json:"checks"`
 	Proof      []model.Proof     `json:"proof"`
@@ -57,7 +59,7 @@ func (r Report) Summary() Summary {
 	return Summary{
 		Schema: Schema, Run: r.ID, Outcome: r.End.Reason.Outcome(), Reason: r.End.Reason, Message: message,
 		Rounds: r.Turns(), Changed: model.Paths(r.End.Changes), TaskVerified: r.TaskVerified(), RunDir: r.RunDir,
-		Evidence: r.Evidence().Level, Unreached: r.Evidence().Unreached, Said: r.Said(),
+		Evidence: r.Evidence().Level, Unreached: r.Evidence().Unreached, Said: r.Said(), Questions: r.Questions(), Plan: r.PlanText(),
 		Checks: Public(r.Config, r.Standing()), Proof: proofOf(r.Run), Violations: r.AllViolations(), Usage: r.TotalUsage(), Race: r.Race,
 		Reviews: append([]model.Finding{}, r.OpenReviews()...), Flaky: append([]model.Probe{}, r.Flaky()...), Notes: append([]string{}, r.notes()...),
 		Stage: r.stage(), Undone: len(r.Undone) > 0, ProvedTree: provedTree(r),

@@ -39,6 +39,9 @@ func (r Report) nextSteps() []string {
 	} else if r.Goal.Batch != "" && !r.IsBatch() && outcome == model.Green && r.Delivered.Commit == "" {
 		step("land it", "give the same `tillgreen batch` command again")
 	}
+	if waiting := r.Planning.Waiting; waiting != nil && waiting.File != "" && waiting.File == r.Goal.PlanFile {
+		step("work through it", "tillgreen batch "+shell.Quote(waiting.File))
+	}
 	for _, way := range r.waysOn() {
 		step(way[0], r.Command("resume", way[1:]...))
 	}
@@ -74,6 +77,8 @@ func (r Report) waysOn() [][]string {
 		return nil
 	case model.LargeChange, model.NeedsReview:
 		return [][]string{{"accept them", "--approve"}, {"have them done again", `--reject --note "why"`}}
+	case model.AwaitsPlan:
+		return r.waysToAnswer()
 	case model.MaxRounds:
 		return [][]string{{"give it more rounds", fmt.Sprint("--more ", r.Config.Brakes.Rounds)}, hint}
 	case model.Regression:

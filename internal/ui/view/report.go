@@ -52,7 +52,9 @@ func (r Report) Print(out io.Writer) {
 		printf(out, "%s\n", r.undone())
 	}
 	r.reviews(out)
+	r.proposal(out)
 	section(out, "The agent's last words", r.LastWords())
+	section(out, "Questions from the agents", r.OtherQuestions(r.PlanText()+"\n"+strings.Join(r.LastWords(), "\n")))
 	r.checks(out)
 	r.proof(out)
 	if outcome != model.Green || len(r.AllViolations()) > 0 {
@@ -89,7 +91,7 @@ func (r Report) Headline() string {
 
 // Caveat is what a reader is told of a task whose checks pass and do not show it to be done. It is empty for any other run.
 func (r Report) Caveat() string {
-	if !r.HasTask() || r.TaskVerified() || r.IsBatch() || !r.Passes(r.Standing()) || r.End.Reason.Outcome() != model.Green && r.End.Reason.Outcome() != model.Paused {
+	if !r.HasTask() || r.TaskVerified() || r.IsBatch() || r.Planning.Waiting != nil || !r.Passes(r.Standing()) || r.End.Reason.Outcome() != model.Green && r.End.Reason.Outcome() != model.Paused {
 		return ""
 	}
 	return cmp.Or(r.Evidence().Headline(), "Nothing broke, but no check shows that the task is done.")
@@ -241,6 +243,9 @@ func (r Report) notes() []string {
 		} else if len(resume.Edits) > 0 && !resume.Merging {
 			all = append(all, fmt.Sprintf("after %s, a person changed %s; that is kept, and not counted as the agent's", words.Round(resume.Round), words.List(resume.Edits, 5)))
 		}
+	}
+	if r.Unheard && r.End.Reason != model.UnderWay {
+		all = append(all, "no agent has seen your last note yet; it gets it when the run goes on")
 	}
 	for _, applied := range r.Applied {
 		all = append(all, applied.Notes...)

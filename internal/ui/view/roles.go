@@ -10,12 +10,19 @@ import (
 	"github.com/tillgreen/tillgreen/internal/sys/words"
 )
 
-func consultationStep(c history.Consultation) Step {
-	if c.Turn.End != model.TurnFinished {
-		return stepf(Warning, "  the %s (%s) did not finish: %s", c.Role, c.Turn.Agent, words.Line(c.Turn.Why, 300))
-	}
+func consultationSteps(c history.Consultation) []Step {
+	who := fmt.Sprintf("the %s (%s)", c.Role, c.Turn.Agent)
 	said := strings.TrimSpace(c.Turn.Message)
-	return stepf(Neutral, "  the %s (%s): %s", c.Role, c.Turn.Agent, cmp.Or(words.Line(said[strings.LastIndexByte(said, '\n')+1:], 300), "finished"))
+	switch questions := questionSteps(who, c.Turn); {
+	case c.Turn.End != model.TurnFinished:
+		return []Step{stepf(Warning, "  %s did not finish: %s", who, words.Line(c.Turn.Why, 300))}
+	case c.Role == "planner":
+		return []Step{stepf(Neutral, "  %s has replied", who)}
+	case len(questions) > 0 && c.Role == "tester":
+		return questions
+	default:
+		return []Step{stepf(Neutral, "  %s: %s", who, cmp.Or(words.Line(said[strings.LastIndexByte(said, '\n')+1:], 300), "finished"))}
+	}
 }
 
 func stageSteps(result history.StageResult) []Step {

@@ -47,7 +47,11 @@ func Steps(run history.Run, entry history.Entry) []Step {
 	case entry.Round != nil:
 		return roundSteps(run, *entry.Round)
 	case entry.Consultation != nil:
-		return []Step{consultationStep(*entry.Consultation)}
+		return consultationSteps(*entry.Consultation)
+	case entry.TurnEnded != nil:
+		return questionSteps("the agent", entry.TurnEnded.Turn)
+	case entry.Hint != nil:
+		return []Step{stepf(Neutral, "  your note: %s", entry.Hint.Text)}
 	case entry.StageResult != nil:
 		return stageSteps(*entry.StageResult)
 	case entry.Resume != nil:

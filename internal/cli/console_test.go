@@ -102,6 +102,11 @@ func (c *console) file(name string) string {
 	return string(text)
 }
 
+func (c *console) exists(name string) bool {
+	_, err := os.Stat(filepath.Join(c.dir, name))
+	return err == nil
+}
+
 var padding = regexp.MustCompile(`(?m) +$`)
 
 // text returns what has scrolled away, and what is on the screen.

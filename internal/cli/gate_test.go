@@ -38,7 +38,7 @@ func TestTheGateShowsALargeChangeAndTakesAnApproval(t *testing.T) {
 	c := newConsole(t, 80, 24)
 	c.tillgreen("run", "--agent-cmd", hold+"; "+large)
 	c.see("Cycle 1/5  ")
-	c.press("s\ns")
+	c.press("s")
 	c.release()
 	c.see(`(?s)src/a\n@@.*\n-bad\n\+good\n.*\d+ more lines: d shows all.*test: pass, 5 passed.*Paused \(large_change\).*` + asking)
 	c.answer("a bad idea")

@@ -15,6 +15,7 @@ import (
 
 const (
 	mend    = "echo good | tee src/a src/b src/c"
+	lastRow = `\n  n note, d diff.*$`
 	spinner = "[⠋⠙⠸⠴⠦⠇]"
 	colour  = `\x1b\[[\d;]*m`
 )
@@ -27,7 +28,7 @@ func TestTheLiveViewShowsTheRunAndLeavesOnlyItsSteps(t *testing.T) {
 		mockmodel.Run(hold), mockmodel.Run(mend), mockmodel.Say("done"))
 	c.env = append(c.env, model.Env()...)
 	c.tillgreen("run", "--agent", "anthropic")
-	c.see(spinner + ` Cycle 3/5  \w+, \d+ tokens\n  anthropic runs until .*\n  test: fail, 3 passed, 2 failed, 0 skipped\n  failures 3 → 2 → undone$`)
+	c.see(spinner + ` Cycle 3/5  \w+, \d+ tokens\n  anthropic runs until .*\n  test: fail, 3 passed, 2 failed, 0 skipped\n  failures 3 → 2 → undone` + lastRow)
 	c.press("\n")
 	c.see(`is working\n\n\n` + spinner)
 	c.release()
@@ -72,11 +73,11 @@ func TestAModelCannotDriveTheTerminalOrShowAKey(t *testing.T) {
 func TestTheLiveViewFollowsAResize(t *testing.T) {
 	c := newConsole(t, 80, 24)
 	c.tillgreen("run", "--agent-cmd", hold+"; "+mend)
-	c.see(`0 skipped\n  failures 3$`)
+	c.see(`0 skipped\n  failures 3` + lastRow)
 	c.resize(24, 24)
-	c.see(`\n  test: fail, 2 passed…\n  failures 3$`)
+	c.see(`\n  test: fail, 2 passed…\n  failures 3` + lastRow)
 	c.resize(100, 24)
-	c.see(`0 skipped\n  failures 3$`)
+	c.see(`0 skipped\n  failures 3` + lastRow)
 	c.release()
 	c.exits(0, "\n  the baseline: 3 failur.*\nCycle 1/5", "!"+spinner)
 }
@@ -86,12 +87,12 @@ func TestTheLiveViewSharesTheTerminalWithAShell(t *testing.T) {
 	c.launch("/bin/sh", "-i")
 	c.see("ready>$")
 	c.press(shell.Join(testenv.Binary(t), "run", "--agent-cmd", hold+"; "+mend) + "\n")
-	c.see(`Cycle 1/5  (?s:.*)failures 3$`)
+	c.see(`Cycle 1/5  (?s:.*)failures 3` + lastRow)
 	c.press("\x1a")
 	c.see("ready>$")
 	// No person is back within a frame.
 	c.press("echo mine; sleep 0.5; fg\n")
-	c.see(`(?s)\nmine\n.*failures 3$`)
+	c.see(`(?s)\nmine\n.*failures 3` + lastRow)
 	c.press("\x1a")
 	c.see("ready>$")
 	c.press("bg; echo behind; wait; exit\n")
@@ -103,11 +104,11 @@ func TestTheLiveViewSharesTheTerminalWithAShell(t *testing.T) {
 func TestAKillLeavesTheTerminalAsItWas(t *testing.T) {
 	c := newConsole(t, 40, 24)
 	c.tillgreen("run", "--agent-cmd", hold)
-	c.see(`Cycle 1/5  (?s:.*)failures 3$`)
+	c.see(`Cycle 1/5  (?s:.*)failures 3` + lastRow)
 	c.must(c.cmd.Process.Signal(syscall.SIGKILL))
 	c.exits(-1)
 	fmt.Fprint(c, strings.Repeat("x", 41))
-	c.see("failures 3\nx{40}\nx$")
+	c.see("then Enter\nx{40}\nx$")
 	if c.screen.CursorHidden() || c.screen.IsAltScreen() {
 		t.Error("the cursor is hidden, or the screen is the alternate one")
 	}

@@ -181,6 +181,13 @@ func equal(left, right any) any {
 }
 
 func apply(function string, args []any) any {
+	if test := textTests[function]; test != nil && len(args) == 2 {
+		choices, isChoice := args[0].(either)
+		part, known := textOf(args[1])
+		if isChoice && known && !slices.ContainsFunc(choices, func(choice string) bool { return test(choice, strings.ToLower(part)) }) {
+			return false
+		}
+	}
 	texts := make([]string, len(args))
 	for i, arg := range args {
 		text, known := textOf(arg)

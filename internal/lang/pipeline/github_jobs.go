@@ -78,6 +78,10 @@ func (x *expansion) workflow(name string, file File, inputs map[string]any, dept
 				here[i].Elsewhere = true
 			}
 		}
+		// The entry that also lints or measures is the one that the project cares for most.
+		if !job.source.at("uses").exists() {
+			slices.SortStableFunc(here, func(a, b Job) int { return cmp.Compare(len(b.Steps), len(a.Steps)) })
+		}
 		jobs = append(jobs, here...)
 	}
 	return jobs
@@ -117,6 +121,9 @@ func (x *expansion) stepsOf(written []Step, outer scope, depth int) []Step {
 		}
 		step.Name = s.fill(step.Name)
 		step.Off = s.mayFail(step.source)
+		if id := step.source.at("id").text(); step.Off.MayFail && slices.ContainsFunc(written, func(later Step) bool { return failsFor(later, id) }) {
+			step.Off = Off{}
+		}
 		if strings.HasPrefix(step.Action, "./") {
 			steps = append(steps, x.action(step, s, depth)...)
 			continue
@@ -132,6 +139,11 @@ func (x *expansion) stepsOf(written []Step, outer scope, depth int) []Step {
 		steps = append(steps, step)
 	}
 	return steps
+}
+
+// failsFor reports whether a step fails the job for another that was let fail.
+func failsFor(step Step, id string) bool {
+	return strings.Contains(step.source.at("if").text(), "steps."+id+".outcome") && strings.Contains(step.Run, "exit 1")
 }
 
 // action returns the steps of a composite action in the project.

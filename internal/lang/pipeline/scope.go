@@ -25,8 +25,9 @@ func newScope(inputs map[string]any) scope {
 		"runner": partly{"os": "Linux", "arch": "X64"},
 		"github": partly{
 			"event_name": either{"push", "pull_request"}, "ref": "refs/pull/1/merge", "ref_type": "branch", "workspace": Workspace,
-			// What a label asks for is no part of the usual checks.
-			"event": partly{"label": nil, "pull_request": partly{"labels": nil}},
+			// What a label or the name of a branch asks for is no part of the usual checks.
+			"head_ref": either{"", "topic"},
+			"event":    partly{"label": nil, "pull_request": partly{"labels": nil}},
 		},
 		"env": partly{},
 	}}

@@ -26,10 +26,14 @@ type candidate struct {
 	compared  []string
 	// named is what CI's names say that it is for.
 	named kind
+	// plainly is set if a step or job that is just called "test", or the like, has given it that name.
+	plainly bool
 	// job tells CI's jobs apart. The entries of a matrix share it.
 	job string
 	// binding is set if leftOut holds for every other command that does the same work.
 	binding bool
+	// doubtful is set if it is only listed, as it may be no check at all.
+	doubtful bool
 
 	source    source
 	ecosystem string

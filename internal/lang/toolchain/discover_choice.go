@@ -11,6 +11,8 @@ type choice struct {
 	// ciElsewhere is set if CI calls a workflow that is not in the project.
 	ciElsewhere  bool
 	chosen, left []candidate
+	// doubts are only listed, and bear on no choice.
+	doubts []candidate
 	// hooks are the commands that pre-commit runs.
 	hooks []candidate
 }
@@ -24,12 +26,14 @@ func (ch *choice) consider(c candidate) {
 		ch.hooks = append(ch.hooks, c)
 	}
 	switch {
+	case c.doubtful:
+		ch.doubts = append(ch.doubts, c)
 	case c.source >= fromHooks && ch.hooksRun(c):
+	case c.source == fromOtherCI && c.leftOut == "" && c.kind() == kindTest && (ch.givesWay(c) || ch.mayRepeat(c)):
+		ch.leave(c, "it may run the same tests again, for coverage, other versions or another system; "+nameIt)
 	case c.source > fromCI && ch.givesWay(c), c.source > fromOtherCI && ch.isRuledOut(c):
 	case c.leftOut != "":
 		ch.left = append(ch.left, c)
-	case c.source == fromOtherCI && c.kind() == kindTest && ch.mayRepeat(c):
-		ch.leave(c, "it may run the same tests again, for coverage, other versions or another system; "+nameIt)
 	case c.source == fromHooks && ch.ciLintsWithout(c):
 		ch.leave(c, notInCI)
 	case c.source >= fromScripts && ch.ciDoesWithout(c):
@@ -180,6 +184,9 @@ var plainWords = setOf("test tests runtests unit unittest spec ci all run check 
 
 // isCalledTheTests reports whether a command that cannot be followed has a name for all the tests, such as `make test`.
 func (c candidate) isCalledTheTests() bool {
+	if c.kind() == kindTest && c.plainly {
+		return true
+	}
 	return c.kind() == kindTest && slices.ContainsFunc(c.trace.calls, func(top *call) bool {
 		label := top.label()
 		if top.script == nil {
@@ -238,10 +245,13 @@ func (ch *choice) leftOut() []LeftOut {
 		seen[c.dir+" "+c.run] = true
 	}
 	var all []LeftOut
-	for _, c := range ch.left {
+	for _, c := range slices.Concat(ch.left, ch.doubts) {
 		// The other entries of a matrix say nothing new.
 		reason, _, _ := strings.Cut(c.leftOut, " (")
 		entry := strings.Join([]string{c.origin, c.dir, c.name(), c.program(), reason}, " ")
+		if c.binding && c.kind() == kindTest {
+			entry += versionNumber.ReplaceAllString(c.run, "")
+		}
 		done := !c.binding && c.source <= fromOtherCI && slices.ContainsFunc(ch.chosen, func(taken candidate) bool { return ch.doesAll(taken, c) })
 		if seen[c.dir+" "+c.run] || done || c.source <= fromOtherCI && seen[entry] {
 			continue
@@ -258,7 +268,10 @@ func (ch *choice) losesTests(c candidate) bool {
 		if w.kind != kindTest || ch.isDone(c, w) {
 			return false
 		}
-		// What cannot be followed is taken to be the usual tests, unless it needs more than they do.
+		// What cannot be followed is taken to be the usual tests, unless it needs more than they do, or its name says otherwise.
+		if !w.known && c.source == fromCI && !c.isCalledTheTests() {
+			return true
+		}
 		return w.known && (c.binding || c.source > fromOtherCI) || c.binding || !slices.ContainsFunc(ch.chosen, func(taken candidate) bool {
 			return slices.ContainsFunc(taken.works, func(done work) bool {
 				return done.kind == kindTest && (!w.known && within(w.home, done.home) || done.home == w.home && done.language == w.language)

@@ -110,6 +110,8 @@ type jobReader struct {
 	callsOut   bool
 	checkedOut bool
 	commands   []*ciCommand
+	// made are the project's files that its steps have written so far.
+	made []string
 }
 
 // A ciCommand is one command of a step.
@@ -121,7 +123,9 @@ type ciCommand struct {
 	// unset is a variable that it uses and that only CI has. secret and service are what CI gives it.
 	unset, secret, service string
 	// stray is a variable through which it writes outside the project.
-	stray             string
+	stray string
+	// input is what an earlier step makes for it, and the project lacks.
+	input             string
 	mayFail, branches bool
 }
 
@@ -155,6 +159,8 @@ func (r *jobReader) read() []candidate {
 		if r.isCheck(c) || r.isNeededBuild(i) {
 			r.joinBuilds(i)
 			found = append(found, r.judged(c))
+		} else {
+			found = append(found, r.unrecognised(i)...)
 		}
 	}
 	return found
@@ -258,81 +264,9 @@ func (r *jobReader) readScript(sh *ciShell, script string, depth int) {
 			c.env = sh.env(l)
 			c.stray = sh.strayTarget(l)
 			c.candidate = r.traced(c.candidate)
+			c.input = r.missingInput(c)
 			r.commands = append(r.commands, c)
 		}
-	}
-}
-
-// isComparison recognises `git diff --exit-code` and its like.
-func isComparison(l *line) bool {
-	direct := !slices.ContainsFunc(l.calls, func(c *call) bool { return c.script != nil && c.script.name != "" })
-	return direct && l.failsOnChange() && harmOf(l) == "" && !slices.ContainsFunc(l.leaves(), func(c *call) bool { return c.name() != "git" })
-}
-
-// compared lists the paths that a comparison is limited to. It is empty if one of them is not simply a path of the project.
-func (r *jobReader) compared(l *line) []string {
-	var paths []string
-	for _, c := range l.leaves() {
-		for _, arg := range c.args {
-			file := path.Join(c.dir, arg)
-			switch {
-			case strings.HasPrefix(arg, "-") || setOf("diff diff-index diff-files status HEAD").has(arg):
-			case file == "." || !within(".", file) || !r.folder.exists(file):
-				return nil
-			default:
-				paths = append(paths, "/"+file)
-			}
-		}
-	}
-	return paths
-}
-
-// holdsComparison reports whether the line is the call of a script or target that compares the files with the last commit.
-func holdsComparison(l *line) bool {
-	return len(l.calls) == 1 && l.calls[0].script != nil && l.calls[0].script.name != "" && l.failsOnChange()
-}
-
-// readLines reads a script or target as if CI had its lines, so that its generator can run without its comparison.
-func (r *jobReader) readLines(sh *ciShell, c *call, depth int) {
-	for _, l := range c.script.lines {
-		inner := *sh
-		inner.dir = path.Dir(c.script.file)
-		text := l.text
-		if text == "" {
-			for _, need := range l.calls {
-				text += shell.Join(c.name(), need.script.name) + "\n"
-			}
-		}
-		r.readScript(&inner, text, depth+1)
-	}
-}
-
-// markGenerators makes checks of the commands whose effect a comparison looks for: those before it in its step, or else those of the step before.
-func (r *jobReader) markGenerators(compared []string) {
-	var step *pipeline.Step
-	for _, c := range slices.Backward(r.commands) {
-		if c.unchanged {
-			return
-		}
-		if c.trace.calls[0].name() == "git" {
-			continue
-		}
-		if step != nil && c.step != step {
-			return
-		}
-		step = c.step
-		onlyChecks := !slices.ContainsFunc(c.trace.leaves(), func(leaf *call) bool { return leaf.tool == nil || leaf.kind() == kindBuild || leaf.rewrites() })
-		if onlyChecks {
-			continue
-		}
-		if isSetUp(c.trace) {
-			return
-		}
-		c.unchanged = true
-		c.compared = compared
-		c.named = cmp.Or(ownKind(c.trace), kindBuild)
-		if c.whole != c.run && strings.Contains(c.whole, ">") {
-			c.run = c.whole
-		}
+		r.noteMade(l)
 	}
 }

@@ -97,6 +97,31 @@ func TestStepsKeepTheirMeaning(t *testing.T) {
 			files: plus(pythonProject, "lint.py", "", ciFile, workflow("python3 lint.py 2>&1 | tail -n 20", "set -o pipefail\npytest | sort")),
 			want:  "lint = python3 lint.py 2>&1\ntest = bash -o pipefail -c 'pytest | sort'",
 		},
+		"what may be a check is listed": {
+			files: plus(pythonProject, "probe.py", "", ciFile, workflow("{name: Tests, run: pytest && python3 probe.py}")),
+			want:  "test = pytest", left: "python3 probe.py: it is not seen to be a check",
+		},
+		"a file that CI makes first": {
+			files: plus(pythonProject, ciFile, workflow("touch local_settings.py", "mypy .", "pytest")), programs: "mypy",
+			want: "test = pytest", left: "mypy .: it needs local_settings.py",
+		},
+		"tests before benchmarks": {
+			files: plus(goModule, ciFile, workflow("go test -bench . -benchmem ./...")),
+			want:  "test = go test ./...",
+		},
+		"a branch's name asks for it": {
+			files: plus(goModule, ciFile, workflow("go test ./...", `{run: go test -tags all ./..., if: "contains(github.head_ref, 'all')"}`)),
+			want:  "test = go test ./...",
+		},
+		"a later step fails for it": {
+			files: plus(goModule, ciFile, workflow("{id: vet, run: go vet ./..., continue-on-error: true}", `{run: exit 1, if: "steps.vet.outcome == 'failure'"}`, "go test ./...")),
+			want:  "lint = go vet ./...\ntest = go test ./...",
+		},
+		"the entry that also lints": {
+			files: plus(goModule, ciFile, "on: push\njobs:\n  main:\n    strategy: {matrix: {include: [{db: old}, {db: new, lint: true}]}}\n"+
+				stepsOf("{run: go vet ./..., if: matrix.lint}", "{run: go test ./..., env: {LIB: '${{ matrix.db }}'}}")),
+			want: "lint = go vet ./...\ntest = export LIB=new && go test ./...",
+		},
 		"shards": {
 			files: plus(pythonProject, ciFile, workflow("pytest --shard-id=1 --num-shards 2")),
 			want:  "test = pytest",

@@ -184,6 +184,8 @@ var onlyForCI = []struct {
 	{lazy.Compile(`(\bdotnet .*?) --no-restore\b`), "$1"},
 }
 
+var benchFlags = lazy.Compile(` -bench(time)?[= ]\S+| -benchmem\b`)
+
 // forThisMachine rewrites a command so that it does all of its work, once, with the versions that are installed here.
 func (r *jobReader) forThisMachine(sh *ciShell, command string) string {
 	values := sh.values()
@@ -199,6 +201,10 @@ func (r *jobReader) forThisMachine(sh *ciShell, command string) string {
 		if session := values["NOXSESSION"]; c.name() == "nox" && session != "" && !c.hasFlag("-s --session") {
 			command += " -s " + shell.Quote(session)
 		}
+	}
+	// Without -run, go test runs the tests before the benchmarks.
+	if strings.Contains(command, "go test ") && !strings.Contains(command, "-run") {
+		command = benchFlags.ReplaceAllString(command, "")
 	}
 	for _, rule := range onlyForCI {
 		command = rule.pattern.ReplaceAllString(command, rule.with)

@@ -2,7 +2,6 @@ package toolchain
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 
@@ -19,9 +18,14 @@ var (
 		`^(npm|pnpm|yarn|bun|bundle|composer)( (ci|i|install|add|require|config|ls|list|link|pack)\b.*| --\S+)*$| (--version|-V|--help)$`)
 )
 
+var linterName = lazy.Compile(`(?i)lint|docstyle|codestyle|-checker\b`)
+
 // kindOfLabel tells a check by a name: of a step, a job, a script or a subcommand. It is "" for any other.
 func kindOfLabel(label string) kind {
 	words := slices.DeleteFunc(wordsOf(label), setOf("build compile all bundle").has)
+	if len(words) > 0 && words[0] == "check" {
+		words = slices.DeleteFunc(words, setOf("version versions").has)
+	}
 	if choreWords.hasAny(words) {
 		return ""
 	}
@@ -29,7 +33,7 @@ func kindOfLabel(label string) kind {
 	switch {
 	case k != "" && k != kindBuild && !slices.Contains(words, "deps"):
 		return k
-	case strings.Contains(strings.ToLower(label), "lint"):
+	case linterName.MatchString(label):
 		return kindLint
 	case checkWords.hasAny(words):
 		return kindOther
@@ -118,11 +122,13 @@ func (r *jobReader) nameUnknown() {
 	for _, c := range slices.Backward(r.commands) {
 		if r.mayTakeName(c) && !slices.ContainsFunc(r.commands, func(other *ciCommand) bool { return other.step == c.step && other.named != "" }) {
 			c.named = kindOfTitle(c.step.Name)
+			c.plainly = specialWords(c.step.Name+" "+r.job.Name) == 0
 		}
 	}
 	for _, c := range slices.Backward(r.commands) {
 		if r.mayTakeName(c) && harmOf(c.trace) == "" && !choreWords.hasAny(wordsOf(c.step.Name)) && !slices.ContainsFunc(r.commands, r.isCheck) {
 			c.named = kindOfTitle(r.job.Name)
+			c.plainly = specialWords(r.job.Name) == 0
 		}
 	}
 	for _, c := range r.commands {
@@ -146,6 +152,27 @@ func (r *jobReader) isCheck(c *ciCommand) bool {
 	}
 	return c.named != ""
 }
+
+// unrecognised lists a command that may be a check for all that can be read of it, so that a person sees the gap.
+func (r *jobReader) unrecognised(i int) []candidate {
+	c := r.commands[i]
+	top := c.trace.calls[0]
+	label := wordsOf(top.label())
+	isPlainBuild := c.trace.kind() == kindBuild && !checkWords.hasAny(wordsOf(c.run))
+	// What comes before a job's checks prepares for them.
+	endsCheckJob := kindOfTitle(r.job.Name) != "" && !slices.ContainsFunc(r.commands[i+1:], r.isCheck)
+	speaksOfChecks := endsCheckJob || kindOfTitle(c.step.Name) != "" || checkWords.hasAny(label) || testWords.hasAny(label)
+	isChore := choreWords.hasAny(label) && !checkWords.hasAny(label) && !testWords.hasAny(label) || choreWords.hasAny(wordsOf(c.step.Name))
+	hasProgram := slices.ContainsFunc(c.trace.leaves(), func(leaf *call) bool { return !shellBuiltins.has(leaf.program) }) || top.script != nil
+	if jobRank(r.job) > sideJob || !speaksOfChecks || !hasProgram || isChore || isPlainBuild || isSetUp(c.trace) || harmOf(c.trace) != "" {
+		return nil
+	}
+	c.leftOut = "it is not seen to be a check; name it in tillgreen.toml if it is one"
+	c.doubtful = true
+	return []candidate{c.candidate}
+}
+
+var testWords = setOf("test tests")
 
 // buildThemselves are the languages whose runners need no build before them.
 var buildThemselves = setOf(golang + " " + rust + " " + jvm + " " + python)
@@ -193,124 +220,4 @@ func (r *jobReader) joinBuilds(i int) {
 		}
 	}
 	c.candidate = r.traced(c.candidate)
-}
-
-var (
-	otherMachine = lazy.Compile(`\bcargo .*--target[ =]|\bGO(OS|ARCH)=|\bcargo (\+\S+ )?miri\b`)
-	onlineAudit  = lazy.Compile(`^((npm|pnpm|yarn|bun|cargo|composer|bundle|importmap|uv) audit|cargo deny|pip-audit|govulncheck|bundler?-audit|safety|snyk|trivy|osv-scanner|lychee)\b`)
-	noVerdict    = lazy.Compile(`^go test .*-(bench|fuzz)\b| --(no-run|collect-only|exit-zero)\b`)
-	onlyChanged  = lazy.Compile(`\borigin/|--(from-ref|since|affected|changed|new-from-\w+)\b|\bnx affected\b`)
-)
-
-const nameIt = "name it in tillgreen.toml if it can run here"
-
-// judged makes a command ready for this machine, or says why it is left out.
-func (r *jobReader) judged(c *ciCommand) candidate {
-	// These reasons hold for the work itself, however it is started.
-	needsOutside := slices.ContainsFunc(c.works, func(w work) bool { return w.kind == kindTest }) || c.named == kindOther || c.unchanged
-	c.binding = true
-	switch {
-	case c.leftOut != "":
-		c.binding = false
-	case c.mayFail || c.step.Off.MayFail || r.job.Off.MayFail:
-		c.leftOut = "CI lets it fail"
-		c.binding = c.named != kindTest
-	case c.secret != "" && (needsOutside || strings.Contains(c.run, "${CI_SECRET}")):
-		c.leftOut = "CI gives it the secret " + c.secret + "; " + nameIt
-	case c.service != "" && needsOutside:
-		c.leftOut = "CI starts a service for it (" + c.service + "); " + nameIt
-	case slices.ContainsFunc(c.works, r.startsContainers):
-		c.leftOut = "its tests start containers; " + nameIt
-	case slices.ContainsFunc(c.trace.leaves(), func(leaf *call) bool { return onlineAudit.MatchString(leaf.text()) }) && c.named != kindTest:
-		c.leftOut = "it asks a service on the network, whose answer changes with no change to the code"
-	default:
-		c.binding = false
-		c.leftOut = r.obstacle(c)
-	}
-	if c.leftOut != "" {
-		return c.candidate
-	}
-	local := c.candidate
-	local.run = r.in(c.dir).once(r.localized(c.dir, c.run))
-	if why := r.lacks(r.traceIn(c.dir, local.run)); why != "" {
-		c.leftOut = why
-		c.binding = c.named != kindTest
-		return c.candidate
-	}
-	if script := c.trace.calls[0].script; script != nil {
-		local.label = script.name
-	}
-	return local
-}
-
-var containerFixture = lazy.Compile(`(?m)^[^#\n]*\b(docker_services|pytest_docker|testcontainers)\b`)
-
-// startsContainers reports whether a suite of Python tests has fixtures of its own that do. Those at the root may serve only some tests.
-func (p *Project) startsContainers(w work) bool {
-	return w.kind == kindTest && w.language == python && slices.ContainsFunc(w.paths, func(given string) bool {
-		for dir := given; dir != w.home && within(w.home, dir) && !testFolders.has(relative(w.home, dir)); dir = path.Dir(dir) {
-			if containerFixture.MatchString(p.folder.read(path.Join(dir, "conftest.py"))) {
-				return true
-			}
-		}
-		return false
-	})
-}
-
-var (
-	exitsWithFailure = lazy.Compile(`\bexit [1-9]`)
-	decidesLater     = lazy.Compile(`\|\||\bif\b|\s\w+=`)
-)
-
-// failsByItself reports whether a branch or a loop ends the step when its check fails.
-func failsByItself(command string) bool {
-	return exitsWithFailure.MatchString(command) || strings.HasPrefix(command, "bash -ec 'for ") && !decidesLater.MatchString(command)
-}
-
-var outputFolder = lazy.Compile(`^((?:[\w.-]+/)*(?:dist|build|out|target|public|site))(/|$)`)
-
-func (r *jobReader) needsOutput(c *call) bool {
-	return slices.ContainsFunc(c.args, func(arg string) bool {
-		match := outputFolder.FindStringSubmatch(arg)
-		return match != nil && strings.Contains(arg, "/") && !r.folder.exists(path.Join(c.dir, match[1]))
-	})
-}
-
-// obstacle says why a command cannot be a check as CI has written it, or is "".
-func (r *jobReader) obstacle(c *ciCommand) string {
-	has := func(test func(*call) bool) bool { return slices.ContainsFunc(c.trace.leaves(), test) }
-	top := c.trace.calls[0]
-	name := ""
-	if top.script != nil {
-		name = top.script.name
-	}
-	switch {
-	case harmOf(c.trace) != "":
-		return harmOf(c.trace) + "; " + nameIt
-	case c.stray != "":
-		return "it changes files outside the project, in $" + c.stray + "; " + nameIt
-	case c.unset == unknownValue:
-		return "it uses a value that only CI knows; " + nameIt
-	case c.unset != "":
-		return "it uses $" + c.unset + ", which only CI sets; " + nameIt
-	case !within(".", c.dir) || strings.Contains(c.dir, "$") || !r.folder.exists(c.dir):
-		return "its folder" + madeByCI
-	case otherMachine.MatchString(strings.Join(c.env, " ") + " " + c.run):
-		return "it is for another kind of machine"
-	case has(func(leaf *call) bool { return noVerdict.MatchString(leaf.text()) }) && !has(func(leaf *call) bool { return leaf.tool != nil && !noVerdict.MatchString(leaf.text()) }):
-		return "its flags make it measure or list, and not check"
-	case c.branches && (c.named == kindTest || !failsByItself(c.run)):
-		return "what it runs, or whether it fails, depends on the rest of its step; " + nameIt
-	case r.needsOutput(top) && top.kind() != kindBuild && !slices.ContainsFunc(r.commands, func(other *ciCommand) bool { return other.named == kindBuild }):
-		return "it checks files that an earlier step of CI makes"
-	case onlyChanged.MatchString(c.run):
-		return "it checks only what differs from another branch; " + nameIt
-	case top.name() == "ctest" || top.name() == "meson" || top.name() == "ninja":
-		return "it needs the build folder that CI's earlier steps make"
-	case top.name() == "tox" && !top.hasFlag("-e -m -f"):
-		return "it would run the tests once for each version of Python"
-	case c.unchanged && !has((*call).watches) && !c.trace.failsOnChange():
-		return ""
-	}
-	return unfitness(c.trace, name)
 }

@@ -38,7 +38,7 @@ const (
 )
 
 // reporting matches the flags that change only what a program says.
-var reporting = lazy.Compile(`^--?(v+|q|verbose|quiet|ci|race|(no-)?colou?r|[\w-]*(cov|junit|xml|report|json|output)[\w-]*)(=|$)`)
+var reporting = lazy.Compile(`^--?(v+|q|verbose|quiet|ci|race|(no-)?colou?r|lines|branches|functions|statements|[\w-]*(cov|junit|xml|report|json|output)[\w-]*)(=|$)`)
 
 func (w work) runsKnownTests() bool { return w.known && w.kind == kindTest }
 
@@ -65,7 +65,13 @@ func (p *Project) worksOf(c candidate) []work {
 
 func (p *Project) workOf(c *call) work {
 	if c.tool == nil {
-		words := slices.DeleteFunc(append([]string{c.name()}, c.args...), reporting.MatchString)
+		words := []string{c.name()}
+		for i, arg := range c.args {
+			isThreshold := i > 0 && reporting.MatchString(c.args[i-1]) && strings.Trim(arg, "0123456789.") == ""
+			if !reporting.MatchString(arg) && !isThreshold {
+				words = append(words, arg)
+			}
+		}
 		// A file of the project is the same program, whichever interpreter or path starts it.
 		if c.script != nil && c.script.name == "" && c.script.file != "" {
 			at := slices.IndexFunc(words, func(word string) bool { return path.Base(word) == path.Base(c.script.file) })

@@ -63,7 +63,7 @@ func namedInTask(s verify.Subject, test, file string) bool {
 
 var (
 	speaksOfTests = lazy.Compile(`(?i)\b(?:tests?|specs?|snapshots?|fixtures?)\b`)
-	wantsGreen    = lazy.Compile(`(?i)\b(?:pass\w*|green|red|failing|fails?|broken|fix\w*)\b`)
+	wantsGreen    = lazy.Compile(`(?i)\b(?:pass(?:e[sd]|ing)?|green|red|failing|fails?|broken|fix(?:e[sd]|ing)?)\b`)
 )
 
 // isAboutTests reports whether a task asks for work on the tests themselves, and the change is no more than that.

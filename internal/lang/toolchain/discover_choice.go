@@ -211,6 +211,11 @@ func (ch *choice) ciLeavesGap(c candidate) bool {
 // isRuledOut reports whether CI shows that a candidate's work needs what this machine may lack.
 func (ch *choice) isRuledOut(c candidate) bool {
 	return slices.ContainsFunc(ch.left, func(left candidate) bool {
+		// All the tests include those that need a service, and could meet the person's own.
+		takesIn := func(w work) bool { return w.runsKnownTests() && ch.does(c, left, w) }
+		if left.binding && slices.ContainsFunc(left.works, takesIn) {
+			return true
+		}
 		return left.binding && !slices.ContainsFunc(c.works, func(w work) bool { return w.kind == c.kind() && !ch.does(left, c, w) }) &&
 			slices.ContainsFunc(c.works, func(w work) bool { return ch.does(left, c, w) })
 	})
@@ -269,7 +274,7 @@ func (ch *choice) losesTests(c candidate) bool {
 			return false
 		}
 		// What cannot be followed is taken to be the usual tests, unless it needs more than they do, or its name says otherwise.
-		if !w.known && c.source == fromCI && !c.isCalledTheTests() {
+		if !w.known && c.source == fromCI && !c.isCalledTheTests() && !slices.ContainsFunc(c.works, func(w work) bool { return w.known }) {
 			return true
 		}
 		return w.known && (c.binding || c.source > fromOtherCI) || c.binding || !slices.ContainsFunc(ch.chosen, func(taken candidate) bool {

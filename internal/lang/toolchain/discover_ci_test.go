@@ -122,6 +122,19 @@ func TestStepsKeepTheirMeaning(t *testing.T) {
 				stepsOf("{run: go vet ./..., if: matrix.lint}", "{run: go test ./..., env: {LIB: '${{ matrix.db }}'}}")),
 			want: "lint = go vet ./...\ntest = export LIB=new && go test ./...",
 		},
+		"Poe's tasks": {
+			files: plus(pythonProject, "pyproject.toml", "[tool.poe.tasks]\ntest = 'pytest'\nall = ['lint', 'test']\nlint.sequence = [{cmd = 'ruff check .'}]\n[tool.ruff]\n",
+				ciFile, workflow("poe all")),
+			programs: "poe ruff", want: "test = poe all",
+		},
+		"a package by its name": {
+			files:    files{"Cargo.toml": "[package]\nname = 'a'\n[workspace]\n", "src/lib.rs": "#[test]", "b/Cargo.toml": "[package]\nname = 'b'\n", "b/src/lib.rs": "#[test]", ciFile: workflow("cargo test -p a", "cargo test --package b")},
+			programs: "cargo", want: "test = cargo test -p a\ntest:b = cargo test --package b",
+		},
+		"all tests include those that need a service": {
+			files: plus(pythonProject, ciFile, "on: push\njobs:\n  main:\n    services: {redis: redis}\n"+stepsOf("pytest -k redis")),
+			left:  "TESTS pytest -k redis: CI starts a service",
+		},
 		"shards": {
 			files: plus(pythonProject, ciFile, workflow("pytest --shard-id=1 --num-shards 2")),
 			want:  "test = pytest",

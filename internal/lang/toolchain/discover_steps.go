@@ -89,6 +89,9 @@ func ownKind(l *line) kind {
 	if isSetUp(l) {
 		return ""
 	}
+	if l.kind() == kindBuild && strings.Contains(l.text, " --warnings-as-errors") {
+		return kindTypes
+	}
 	for _, k := range []kind{kindTest, kindLint, kindTypes, kindFormat, kindGuard} {
 		if slices.ContainsFunc(l.leaves(), func(c *call) bool { return c.kind() == k }) {
 			if k != kindTest && l.kind() == kindBuild {

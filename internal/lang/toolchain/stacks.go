@@ -28,7 +28,7 @@ func stacks() []stack {
 		{name: "js", declared: true, tools: nodeTools, discover: discoverScripts},
 		{name: "make", declared: true, discover: discoverMake},
 		{name: "just", declared: true, discover: discoverJust},
-		taskfileStack(), miseStack(), denoTaskStack(), pdmStack(), hatchStack(), toxStack(), noxStack(),
+		taskfileStack(), miseStack(), denoTaskStack(), pdmStack(), hatchStack(), toxStack(), noxStack(), poeStack(),
 
 		{name: "go", tools: goTools, discover: discoverGo},
 		{name: "python", tools: pythonTools, discover: discoverPython},

@@ -95,6 +95,13 @@ func (p *Project) workOf(c *call) work {
 		manifest, _ := p.folder.toml(path.Join(dir, "Cargo.toml"))
 		w.members = c.hasFlag("--workspace --all") || manifest["package"] == nil
 		w.filter += c.selection("-p --doc")
+		// To name one package is to work in its folder.
+		if member := p.crateNamed(dir, flagValues(c.args, "-p --package")); member != "" {
+			w.filter = strings.Replace(w.filter, c.selection("-p --package"), "", 1)
+			w.members = false
+			w.home = member
+			dir = member
+		}
 		if c.hasFlag("--all-targets") || strings.Contains(c.text(), "nextest") {
 			w.skips = "--doc= "
 		}
@@ -121,6 +128,19 @@ func (p *Project) workOf(c *call) work {
 		w.paths = []string{dir}
 	}
 	return w
+}
+
+// crateNamed returns the folder of the one package that is named, if it is the workspace's or is called as the package is, and else "".
+func (p *Project) crateNamed(workspace string, names []string) string {
+	if len(names) != 1 {
+		return ""
+	}
+	for _, dir := range []string{workspace, path.Join(workspace, names[0]), path.Join(workspace, "crates", names[0])} {
+		if manifest, _ := p.folder.toml(path.Join(dir, "Cargo.toml")); textAt(manifest, "package", "name") == names[0] {
+			return dir
+		}
+	}
+	return ""
 }
 
 // selection writes out those of the call's flags, with their values.

@@ -38,7 +38,7 @@ const (
 )
 
 // reporting matches the flags that change only what a program says.
-var reporting = lazy.Compile(`^--?(v+|q|verbose|quiet|ci|race|(no-)?colou?r|[\w-]*(cov|junit|xml|report|json|output)[\w-]*)(=|$)`)
+var reporting = lazy.Compile(`^--?(v+|q|verbose|quiet|ci|race|(no-)?colou?r|lines|branches|functions|statements|[\w-]*(cov|junit|xml|report|json|output)[\w-]*)(=|$)`)
 
 func (w work) runsKnownTests() bool { return w.known && w.kind == kindTest }
 
@@ -65,7 +65,13 @@ func (p *Project) worksOf(c candidate) []work {
 
 func (p *Project) workOf(c *call) work {
 	if c.tool == nil {
-		words := slices.DeleteFunc(append([]string{c.name()}, c.args...), reporting.MatchString)
+		words := []string{c.name()}
+		for i, arg := range c.args {
+			isThreshold := i > 0 && reporting.MatchString(c.args[i-1]) && strings.Trim(arg, "0123456789.") == ""
+			if !reporting.MatchString(arg) && !isThreshold {
+				words = append(words, arg)
+			}
+		}
 		// A file of the project is the same program, whichever interpreter or path starts it.
 		if c.script != nil && c.script.name == "" && c.script.file != "" {
 			at := slices.IndexFunc(words, func(word string) bool { return path.Base(word) == path.Base(c.script.file) })
@@ -89,6 +95,13 @@ func (p *Project) workOf(c *call) work {
 		manifest, _ := p.folder.toml(path.Join(dir, "Cargo.toml"))
 		w.members = c.hasFlag("--workspace --all") || manifest["package"] == nil
 		w.filter += c.selection("-p --doc")
+		// To name one package is to work in its folder.
+		if member := p.crateNamed(dir, flagValues(c.args, "-p --package")); member != "" {
+			w.filter = strings.Replace(w.filter, c.selection("-p --package"), "", 1)
+			w.members = false
+			w.home = member
+			dir = member
+		}
 		if c.hasFlag("--all-targets") || strings.Contains(c.text(), "nextest") {
 			w.skips = "--doc= "
 		}
@@ -115,6 +128,19 @@ func (p *Project) workOf(c *call) work {
 		w.paths = []string{dir}
 	}
 	return w
+}
+
+// crateNamed returns the folder of the one package that is named, if it is the workspace's or is called as the package is, and else "".
+func (p *Project) crateNamed(workspace string, names []string) string {
+	if len(names) != 1 {
+		return ""
+	}
+	for _, dir := range []string{workspace, path.Join(workspace, names[0]), path.Join(workspace, "crates", names[0])} {
+		if manifest, _ := p.folder.toml(path.Join(dir, "Cargo.toml")); textAt(manifest, "package", "name") == names[0] {
+			return dir
+		}
+	}
+	return ""
 }
 
 // selection writes out those of the call's flags, with their values.

@@ -43,6 +43,10 @@ type sight struct {
 	Overflows bool
 	Bars      []float64 // the chart's, in pixels
 	Fetched   []string
+	// Prices and Weeks are the bars of `stats`, in pixels.
+	Prices, Weeks []float64
+	// Clipped is set if a table of figures has to be scrolled.
+	Clipped bool
 }
 
 // The page runs no script, so a frame around it takes the measures.
@@ -53,6 +57,8 @@ const frame = `<!doctype html><iframe src="/page" width="%d" height="800" onload
 		Title: page.title, Text: page.body.innerText, Background: getComputedStyle(page.body).backgroundColor,
 		Active: all('script, img, iframe, object, embed, link, form, [onerror], [onload]').length,
 		Overflows: root.scrollWidth > root.clientWidth, Bars: all('.chart g rect').map(bar => bar.getBBox().height),
+		Prices: all('#price i').map(bar => bar.offsetWidth), Weeks: all('.stack').map(bar => bar.offsetHeight),
+		Clipped: all('.figures').some(table => table.offsetWidth > table.parentElement.clientWidth),
 	})"></iframe><output></output>`
 
 const dark = "--blink-settings=preferredColorScheme=0"

@@ -20,6 +20,7 @@ func (r *Records) Apply(ctx context.Context, name string, how loop.Applying) (hi
 		return history.UndoResult{}, err
 	}
 	defer lock.Close()
+	defer r.enter(run.ID)
 	if run.Worktree == "" {
 		err := fmt.Errorf("run %s worked in this tree, so there is nothing to bring in; `tillgreen runs` lists the others", run.ID)
 		return history.UndoResult{}, model.Because(model.BadUsage, err)

@@ -118,10 +118,25 @@ func cleanRuns(ctx context.Context, r *Records, how Cleaning, cleaned view.Clean
 	if how.DryRun {
 		return cleaned, nil
 	}
+	cleaned.Bytes, err = forget(ctx, r, keep)
+	return cleaned, err
+}
+
+// forget deletes all runs but these, once `stats` has their figures.
+func forget(ctx context.Context, r *Records, keep []string) (freed int64, err error) {
+	ledgers := r.ledgers()
+	_, unsaved := ledgers.read()
+	if ledgers.append(unsaved...) == nil {
+		unsaved = nil
+	}
 	before := disk.Size(r.Workspace.State)
 	err = r.Workspace.Snapshots().Forget(ctx, keep)
-	cleaned.Bytes = max(before-disk.Size(r.Workspace.State), 0)
-	return cleaned, err
+	freed = max(before-disk.Size(r.Workspace.State), 0)
+	// A full disk must not keep anyone from cleaning, and it has room now.
+	if err := ledgers.append(unsaved...); err != nil {
+		r.observer.Note("`tillgreen stats` may miss the deleted runs: " + err.Error())
+	}
+	return freed, err
 }
 
 func findAll(runs journal.Runs, names []string) ([]string, error) {

@@ -62,6 +62,7 @@ func Host(ctx context.Context, s *Setup, hosting Hosting, observer events.Sink) 
 	defer lock.Close()
 	plan := hostedPlan(s, journal.NewID(), lock, observer, hosting.Shared)
 	plan.Host = &hosting.Host
+	defer records.enter(plan.ID)
 	result, err := loop.Host(ctx, plan)
 	return Hosted{Report: records.report(result.Run), Rules: plan.Rules, Keys: plan.Keys}, err
 }
@@ -167,6 +168,7 @@ func asGuest(ctx context.Context, r *Records, id string, work func(*Setup, *os.F
 		return err
 	}
 	defer lock.Close()
+	defer r.enter(id)
 	if run.End == nil && settled.End != nil {
 		observer(events.Recorded{Run: settled, Entry: history.Entry{End: settled.End}})
 	}

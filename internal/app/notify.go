@@ -29,6 +29,7 @@ func (a *Attempt) announcing(ctx context.Context, send events.Sink, ended bool, 
 		observer(event)
 	})
 	stop()
+	a.Setup.records(send).enter(a.ID)
 	root := a.Setup.Workspace.Home().Root
 	if _, gone := os.Stat(root); gone != nil && err != nil {
 		err = model.Because(model.Environment, fmt.Errorf("%s has been moved or deleted during the run; go on with `tillgreen resume` where it is now", root))

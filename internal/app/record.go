@@ -130,6 +130,7 @@ func (r *Records) append(run history.Run, entry history.Entry) (history.Run, err
 	if err != nil {
 		return run, err
 	}
+	defer r.enter(run.ID)
 	err = log.Append(entry)
 	return log.Run(), errors.Join(err, log.Close())
 }
@@ -183,5 +184,6 @@ func (r *Records) atHome(ctx context.Context, name string, work func(loop.Plan, 
 	if err != nil {
 		return err
 	}
+	defer r.enter(run.ID)
 	return work(setup.plan(run.ID, lock, r.observer), run)
 }

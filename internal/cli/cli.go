@@ -85,6 +85,7 @@ func (a *invocation) root() *cobra.Command {
 		batchCommand(a), watchCommand(a), hookCommand(a), verdictCommand(a))
 	root.AddCommand(installCommands(a)...)
 	root.AddCommand(prePushCommand(a))
+	root.AddCommand(statsCommand(a))
 	return root
 }
 

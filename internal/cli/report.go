@@ -2,17 +2,11 @@ package cli
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
-	"github.com/tillgreen/tillgreen/internal/config"
-	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/sys/secret"
-	"github.com/tillgreen/tillgreen/internal/sys/words"
 	"github.com/tillgreen/tillgreen/internal/ui/report"
 	"github.com/tillgreen/tillgreen/internal/ui/view"
 )
@@ -23,8 +17,8 @@ func reportCommand(a *invocation) *cobra.Command {
 		Use:   "report [RUN]",
 		Short: "Write a run up, as Markdown or as a web page",
 		Args: func(cmd *cobra.Command, args []string) error {
-			if cmd.Flag("html").Changed && page == "" {
-				return errors.New("--html is empty; name a file, or - for stdout")
+			if err := checkPageFlag(cmd, page); err != nil {
+				return err
 			}
 			return oneRun(cmd, args)
 		},
@@ -44,11 +38,9 @@ func reportCommand(a *invocation) *cobra.Command {
 					return err
 				}
 			}
-			if page != "" && page != "-" {
-				page = config.Within(records.Workspace.Dir, page)
-				if err := os.WriteFile(page, html.Bytes(), 0o644); err != nil {
-					return model.Because(model.BadUsage, fmt.Errorf("--html: %w; name a file in a folder that exists", err))
-				}
+			page, err = savePage(records.Workspace.Dir, page, html.Bytes())
+			if err != nil {
+				return err
 			}
 			switch {
 			case a.json:
@@ -59,10 +51,8 @@ func reportCommand(a *invocation) *cobra.Command {
 				}{run.Summary(), markdown.String()})
 			case page == "":
 				_, err = markdown.WriteTo(a.stdout)
-			case page == "-":
-				_, err = html.WriteTo(a.stdout)
 			default:
-				_, err = fmt.Fprintln(a.stdout, "Wrote", words.Plain(page))
+				err = a.showPage(page, html.Bytes())
 			}
 			return err
 		},

@@ -22,7 +22,8 @@ import (
 
 // The fixtures hold what the first release stored. They must never be made again: stored runs have to open in every later release.
 
-func TestAPausedRunOfFormat1OpensWhole(t *testing.T) {
+func pausedInFormat1(t *testing.T) scene {
+	t.Helper()
 	t.Parallel()
 	s := scene{t, t.TempDir(), testenv.New(t)}
 	archive, err := zip.OpenReader("testdata/format-1/paused.zip")
@@ -34,7 +35,11 @@ func TestAPausedRunOfFormat1OpensWhole(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.sh("chmod 644 big.py notes value tillgreen.toml; git init -q; mv state .git/tillgreen")
+	return s
+}
 
+func TestAPausedRunOfFormat1OpensWhole(t *testing.T) {
+	s := pausedInFormat1(t)
 	if got := s.command(0, "status").Get("[reason,rounds,changed,violations.0.rule]").Raw; strings.Join(strings.Fields(got), "") != `["large_change",3,["big.py","value"],"bounds"]` {
 		t.Errorf("status: %s", got)
 	}

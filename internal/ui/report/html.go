@@ -56,7 +56,7 @@ func HTML(out io.Writer, r view.Report) error {
 	parsed, err := template.New("").Funcs(template.FuncMap{
 		"line": tidy.line, "text": tidy.block, "spaced": spaced, "totals": totals, "count": words.Count, "place": words.Place,
 		"sign": sign, "add": func(a, b int) int { return a + b },
-	}).ParseFS(templates, "templates/*")
+	}).ParseFS(templates, "templates/head.html", "templates/page.*", "templates/parts.html")
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/run/history"
+	"github.com/tillgreen/tillgreen/internal/stats"
+	"github.com/tillgreen/tillgreen/internal/ui/view"
 )
 
 func duration(seconds float64) string {
@@ -17,20 +19,17 @@ func duration(seconds float64) string {
 }
 
 func cost(usage model.Usage) string {
-	switch {
-	case usage.CostUSD == nil:
+	if usage.CostUSD == nil {
 		return "unknown"
-	case usage.Cost() > 0 && usage.Cost() < 0.01:
-		return fmt.Sprintf("$%.4f", usage.Cost())
-	default:
-		return fmt.Sprintf("$%.2f", usage.Cost())
 	}
+	return view.Dollars(usage.Cost())
 }
 
 func totalCost(run history.Run) string {
 	usage := run.TotalUsage()
 	// An agent that reports nothing adds nothing to the sum, but it was not free.
-	silent := slices.ContainsFunc(run.Rounds, func(r history.Round) bool { return r.N > 0 && r.Turn.Usage.CostUSD == nil })
+	own := stats.UsageOf(run)
+	silent := own.RunsWithCost < own.Runs
 	if run.Race != nil && !run.Lost() {
 		silent = silent || slices.ContainsFunc(run.Race.Attempts, func(a history.Attempt) bool { return a.Rounds > 0 && a.Usage.CostUSD == nil })
 	}

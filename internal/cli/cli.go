@@ -116,6 +116,7 @@ func (a *invocation) root() *cobra.Command {
 	root.AddCommand(installCommands(a)...)
 	root.AddCommand(noteCommand(a), stopCommand(a), waitCommand(a), logsCommand(a))
 	root.AddCommand(prePushCommand(a))
+	root.AddCommand(statsCommand(a))
 	return root
 }
 

@@ -10,6 +10,8 @@ import (
 // Goal says what a run is for.
 type Goal struct {
 	Task string `json:"task,omitempty"`
+	// Source is set if the task comes from an issue or a pull request.
+	Source *Source `json:"source,omitempty"`
 	// Tolerant is set if the baseline's failures may stay.
 	Tolerant bool `json:"no_new_failures,omitempty"`
 	// Confirm is set if a person is to approve each round.

@@ -126,6 +126,10 @@ func (d *delivery) attempt(ctx context.Context) error {
 // due reports whether this ending is one to deliver. Only a green lands on the person's branch.
 func (d *delivery) due() bool {
 	outcome := d.run.End.Reason.Outcome()
+	// A pull request that is open already cannot take a result as a draft.
+	if outcome == model.Paused && d.PR && d.run.Goal.Source.IsPull() {
+		return false
+	}
 	return len(d.run.Undone) == 0 && (d.ownBranch() || !history.DueToLand(d.run)) &&
 		(outcome == model.Green || outcome == model.Paused && d.ownBranch() || outcome == model.Stopped && d.Commit == model.CommitRounds)
 }

@@ -109,10 +109,21 @@ func (h host) tip(ctx context.Context, remote, branch string) (string, error) {
 		return "", err
 	}
 	commit := fields[at-1]
-	if _, missing := h.workspace.Repo().Git(ctx, "cat-file", "-e", commit); missing != nil {
-		_, err = h.run(ctx, "git", "fetch", "--quiet", "--refmap=", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", "--", remote, ref)
+	if !h.has(ctx, commit) {
+		err = h.fetch(ctx, remote, ref)
 	}
 	return commit, err
+}
+
+func (h host) has(ctx context.Context, commit string) bool {
+	_, err := h.workspace.Repo().Git(ctx, "cat-file", "-e", commit)
+	return err == nil
+}
+
+// fetch brings the commits of a remote's ref, and writes no ref.
+func (h host) fetch(ctx context.Context, remote, ref string) error {
+	_, err := h.run(ctx, "git", "fetch", "--quiet", "--refmap=", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", "--", remote, ref)
+	return err
 }
 
 // lacks lists the commits that lead to commit and are not behind tip, newest first.

@@ -9,6 +9,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/run/decide"
 	"github.com/tillgreen/tillgreen/internal/run/history"
+	"github.com/tillgreen/tillgreen/internal/sys/lazy"
 	"github.com/tillgreen/tillgreen/internal/sys/words"
 	"github.com/tillgreen/tillgreen/internal/ui/view"
 )
@@ -31,6 +32,9 @@ func (d *delivery) messages() commitMessages {
 
 func (m commitMessages) subject() string {
 	first, _, _ := strings.Cut(m.run.Goal.Task, "\n")
+	if source := m.run.Goal.Source; source != nil && !source.IsPull() {
+		first = cmp.Or(inert(source.Title), first)
+	}
 	if m.run.IsBatch() {
 		first = landedTitles(m.run)
 	}
@@ -66,11 +70,22 @@ func (m commitMessages) final() string {
 	for _, part := range summary.Proof {
 		proof = append(proof, fmt.Sprintf("  %s: %s, %s", part.Name, part.Status, words.Line(part.Why, 200)))
 	}
-	return words.Plain(strings.Join(append(parts, verdict, strings.Join(proof, "\n"), trailerOf(m.run.ID)), "\n\n"))
+	return words.Plain(strings.Join(append(parts, inert(verdict), inert(strings.Join(proof, "\n")), trailerOf(m.run.ID)), "\n\n"))
 }
 
 func (m commitMessages) round(n int) string {
-	return fmt.Sprintf("%s (round %d)\n\nAfter %s: %s.\n\n%s", m.subject(), n, words.Round(n), words.Line(decide.Result(m.run, n), 300), trailerOf(m.run.ID))
+	return fmt.Sprintf("%s (round %d)\n\nAfter %s: %s.\n\n%s", m.subject(), n, words.Round(n), inert(words.Line(decide.Result(m.run, n), 300)), trailerOf(m.run.ID))
+}
+
+// GitHub acts on these in a commit's message and in a pull request's title.
+var (
+	closesIssue = lazy.Compile(`(?i)\b((?:clos|fix|resolv)\w*)[:\s]*((?:[\w.-]+/[\w.-]+)?#\d|GH-\d|https?://\S+/(?:issues|pull)/\d)`)
+	skipsCI     = lazy.Compile(`(?i)\[((?:skip|no) (?:ci|actions)|(?:ci|actions) skip)\]`)
+)
+
+// inert rewords text that is not the user's own, so that it closes no issue and skips no workflow.
+func inert(text string) string {
+	return skipsCI.ReplaceAllString(closesIssue.ReplaceAllString(text, "$1 issue $2"), "($1)")
 }
 
 func trailerOf(run string) string { return "Tillgreen-Run: " + run + "\n" }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/model"
-	"github.com/tillgreen/tillgreen/internal/run/history"
 	"github.com/tillgreen/tillgreen/internal/sys/lazy"
 	"github.com/tillgreen/tillgreen/internal/ui/report"
 )
@@ -28,12 +27,16 @@ func (d *delivery) publish(ctx context.Context) error {
 	d.done.Mixed = false
 	news := d.done.Pushed != d.done.Commit
 	if news {
-		if err := d.push(ctx, r.push); err != nil {
+		if err := d.push(ctx, r); err != nil {
 			return err
 		}
 		if err := d.save(); err != nil {
 			return err
 		}
+	}
+	if d.run.Goal.Source.IsPull() {
+		d.joinPull()
+		return nil
 	}
 	d.Working("gh pr")
 	if err := d.describe(ctx, r, news, outcome == model.Paused); err != nil {
@@ -64,7 +67,7 @@ func (d *delivery) safeRoute(ctx context.Context, commit string, mixed bool) (ro
 	return h.safeRoute(ctx, d.Delivery, run, commit)
 }
 
-func (d *delivery) push(ctx context.Context, remote string) error {
+func (d *delivery) push(ctx context.Context, r route) error {
 	// What is pushed now has yet to earn it.
 	if d.done.Merging {
 		if _, err := d.gh(ctx, "", "merge", d.done.PullRequest, "--disable-auto"); err != nil {
@@ -73,7 +76,7 @@ func (d *delivery) push(ctx context.Context, remote string) error {
 		d.done.Merging = false
 	}
 	d.Working("git push")
-	if err := d.git(ctx, "", pushArgs(remote, d.done.Commit, history.BranchOf(d.run.ID))...); err != nil {
+	if err := d.git(ctx, "", pushArgs(r.push, d.done.Commit, r.branch)...); err != nil {
 		return err
 	}
 	d.done.Pushed = d.done.Commit
@@ -82,6 +85,7 @@ func (d *delivery) push(ctx context.Context, remote string) error {
 
 func (d *delivery) describe(ctx context.Context, r route, news, draft bool) error {
 	var body strings.Builder
+	body.WriteString(closingLine(d.run.Goal.Source, r))
 	shown := d.Report
 	shown.Delivered = d.done
 	if err := report.Markdown(&body, shown); err != nil {
@@ -110,7 +114,7 @@ func (d *delivery) describe(ctx context.Context, r route, news, draft bool) erro
 }
 
 func (d *delivery) open(ctx context.Context, r route, body string, draft bool) error {
-	head := r.head(history.BranchOf(d.run.ID))
+	head := r.head()
 	args := []string{"create", "--head", head, "--title", d.Keys.Scrub(d.messages().subject()), "--body-file", "-", "--base", r.base}
 	if draft {
 		args = append(args, "--draft")

@@ -16,7 +16,7 @@ import (
 )
 
 // CheckRequest refuses a pull request that cannot be opened, or that would publish more than the run's changes, before any model is paid.
-// Of a run that has yet to start, it needs the ID, the Head and the Branch.
+// Of a run that has yet to start, it needs the ID, the Goal, the Head and the Branch.
 func CheckRequest(ctx context.Context, w *workspace.Workspace, d model.Delivery, run history.Run, env []string) error {
 	err := checkRequest(ctx, w, d, run, env)
 	if ctx.Err() != nil {
@@ -39,6 +39,9 @@ func checkRequest(ctx context.Context, w *workspace.Workspace, d model.Delivery,
 	if err != nil {
 		return err
 	}
+	if run.Goal.Source.IsPull() {
+		return h.checkPush(ctx, r, commit)
+	}
 	if err := h.checkMerge(ctx, r, d.AutoMerge); err != nil {
 		return err
 	}
@@ -55,22 +58,24 @@ func checkRequest(ctx context.Context, w *workspace.Workspace, d model.Delivery,
 
 // safeRoute finds the route for a commit of the run's branch, and refuses it if that would publish work of the person's.
 func (h host) safeRoute(ctx context.Context, d model.Delivery, run history.Run, commit string) (route, error) {
+	if run.Goal.Source.IsPull() {
+		return h.routeToPull(ctx, run, commit)
+	}
 	r, err := h.findRoute(ctx, run.Branch, d.Base)
 	if err != nil {
 		return r, err
 	}
+	r.branch = history.BranchOf(run.ID)
 	if r.target.answer.IsArchived {
 		return r, fmt.Errorf("%s is archived, and takes no pull request; leave --pr out", r.target.answer.URL)
 	}
 	if run.Delivered.Mixed {
-		branch := history.BranchOf(run.ID)
-		published, err := h.holds(ctx, r.push, branch, commit)
+		published, err := h.holds(ctx, r.push, r.branch, commit)
 		if err != nil {
 			return r, err
 		}
 		if !published {
-			push := shell.Join("git", "push", r.push, fmt.Sprintf("%.12s:refs/heads/%s", commit, branch))
-			return r, fmt.Errorf("the branch holds work of yours, so it is not pushed; if you mean to publish that, run `%s` and resume", push)
+			return r, mixedError(r.push, commit, r.branch)
 		}
 	}
 	// The base of an open pull request may since have been merged and deleted.
@@ -78,6 +83,11 @@ func (h host) safeRoute(ctx context.Context, d model.Delivery, run history.Run, 
 		return r, nil
 	}
 	return r, h.checkBase(ctx, r, run.Head, run.Branch)
+}
+
+func mixedError(remote, commit, branch string) error {
+	push := shell.Join("git", "push", remote, fmt.Sprintf("%.12s:refs/heads/%s", commit, branch))
+	return fmt.Errorf("the branch holds work of yours, so it is not pushed; if you mean to publish that, run `%s` and resume", push)
 }
 
 // checkBase refuses unless the base already has the commit that the run starts from. Only then does the request hold the run's changes alone.

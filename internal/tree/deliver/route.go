@@ -13,8 +13,8 @@ import (
 
 // A route is the way that a pull request takes: a push to one repository, and a request to the same or to another.
 type route struct {
-	// push is the name of a remote.
-	push string
+	// push is the name of a remote or, for a fork that is none, its URL. branch is the one that is pushed to.
+	push, branch string
 	// fork is OWNER/REPO if the push goes to a fork of the target.
 	fork   string
 	target target
@@ -31,12 +31,12 @@ type target struct {
 	answer  repository
 }
 
-// head names a pushed branch as gh needs it.
-func (r route) head(branch string) string {
+// head names the pushed branch as gh needs it.
+func (r route) head() string {
 	if r.fork == "" {
-		return branch
+		return r.branch
 	}
-	return parseName(r.fork).owner() + ":" + branch
+	return parseName(r.fork).owner() + ":" + r.branch
 }
 
 // findRoute takes the branch that the run started on, and --base. Either may be empty.

@@ -10,7 +10,7 @@ import (
 
 // Banner is what a person is told before a run starts.
 func (s *Setup) Banner() view.Banner {
-	return view.Banner{Config: s.Config, Hosts: s.Hosts(), Warnings: append(unmatched(s.Config.Guard, s.Workspace), s.TestsLeftOut()...)}
+	return view.Banner{Config: s.Config, Hosts: s.Hosts(), Warnings: slices.Concat(unmatched(s.Config.Guard, s.Workspace), s.TestsLeftOut(), s.warnings)}
 }
 
 // TestsLeftOut says which of the project's tests no check runs.

@@ -21,6 +21,9 @@ func addDelivery(job Job, more model.Delivery) (model.Delivery, error) {
 	d.PR = d.PR || more.PR
 	d.Base = cmp.Or(more.Base, d.Base)
 	d.AutoMerge = cmp.Or(more.AutoMerge, d.AutoMerge)
+	if err := refuseNewRequest(d); err != nil && job.Goal.Source.IsPull() {
+		return d, err
+	}
 	var err error
 	switch commits := d.Commit != "" || d.PR || job.Worktree && !d.Apply; {
 	case !d.PR && (d.AutoMerge != "" || d.Base != ""):
@@ -45,6 +48,8 @@ func checkDelivery(ctx context.Context, s *Setup, id string) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		run.ID = id
 		run.Head, run.Branch = home.Repo().Head(ctx)
+		run.Head = cmp.Or(s.start.commit, run.Head)
+		run.Goal = s.Goal
 	} else if err != nil {
 		return err
 	}

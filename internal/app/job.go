@@ -48,6 +48,9 @@ type Setup struct {
 	place func(key ...string) string
 	// refused holds the reason for each named agent that the project's file may not define as it does.
 	refused map[string]error
+	// start is what a new run's copy is to hold. warnings come from reading the task's source.
+	start    base
+	warnings []string
 
 	// In a copy, point and unpoint turn the person's paths into the copy's and back, and unfit vets the baseline.
 	point, unpoint func(string) string
@@ -69,6 +72,7 @@ func (s *Setup) movedTo(copied *workspace.Workspace, pointer mirror.Pointer, scr
 	other := *s
 	other.Workspace = copied
 	other.env = env
+	other.start = base{}
 	other.pointAt(s.Workspace.Root, pointer)
 	s.secrets.AlsoIn(s.Workspace.Root, copied.Root)
 	return other.With(s.Job), err

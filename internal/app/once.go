@@ -38,7 +38,10 @@ func (s *Setup) check(ctx context.Context, plan loop.Plan, checks []config.Check
 		return nil, err
 	}
 	plan.Verifier.Checks.HiddenDir = logs
-	watched := watchedNames(checks)
+	var watched []string
+	if s.Workspace.Copy == "" {
+		watched = watchedNames(checks)
+	}
 	var results model.Checks
 	for _, hidden := range []bool{false, true} {
 		var jobs []check.Job
@@ -108,6 +111,9 @@ func freshFolder(parent, prefix string) (string, error) {
 
 // Preview runs the visible checks and returns them with the first prompt. It calls no agent and no fixer.
 func (s *Setup) Preview(ctx context.Context, observer events.Sink) (model.Checks, string, error) {
+	if s.start != (base{}) {
+		return s.previewAtStart(ctx, observer)
+	}
 	plan := s.plan("", nil, observer)
 	results, err := s.check(ctx, plan, s.Config.Visible())
 	if err != nil {

@@ -32,6 +32,7 @@ type Options struct {
 
 	Task     string
 	SpecFile string // "-" reads Stdin
+	Source   SourceFlags
 	Stdin    io.Reader
 	Tolerant bool
 	Confirm  bool
@@ -110,6 +111,9 @@ func Resolve(ctx context.Context, o Options) (*Setup, error) {
 		return nil, model.Because(model.BadUsage, err)
 	}
 	s.secrets = w.Secrets(w.Repo().Head(ctx))
+	if err := s.readSource(ctx, o); err != nil {
+		return nil, err
+	}
 	return s, nil
 }
 
@@ -146,7 +150,7 @@ func readGoal(dir string, o Options) (goal model.Goal, spec string, err error) {
 	} else if o.SpecFile != "" {
 		spec, err = config.ReadTextFile(o.SpecFile, config.Within(dir, o.SpecFile))
 	}
-	goal = model.Goal{Task: strings.TrimSpace(o.Task + "\n\n" + spec), Tolerant: o.Tolerant, Confirm: o.Confirm}
+	goal = model.Goal{Task: strings.TrimSpace(o.Source.task() + o.Task + "\n\n" + spec), Tolerant: o.Tolerant, Confirm: o.Confirm}
 	switch {
 	case err != nil:
 		return goal, "", err

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,6 +79,7 @@ func (p *workplace) plan(send events.Sink) loop.Plan {
 
 // fill makes the run's copy hold a base, with that committed in the copy's own repository. With fresh, nothing of the run's own agents stays either.
 func (p *workplace) fill(ctx context.Context, from base, fresh bool) (err error) {
+	from = cmp.Or(from, p.home.start)
 	sameRun := p.copy != nil
 	if p.copy == nil {
 		if p.copy, err = takeCopy(ctx, p.home.records(p.send), p.id); err != nil {
@@ -97,6 +99,9 @@ func (p *workplace) fill(ctx context.Context, from base, fresh bool) (err error)
 	p.tree = p.tree.In(p.copy.Root, p.copy.State)
 	// Files that a crash has left out of place belong to a copy that is no more.
 	if err := errors.Join(err, os.RemoveAll(p.tree.Backups().Dir)); err != nil {
+		return err
+	}
+	if err := p.checkOutPull(ctx, from, pointer); err != nil {
 		return err
 	}
 	if from.snapshot != "" {

@@ -34,7 +34,7 @@ func relayFlags(a *invocation, flags *pflag.FlagSet) *relay {
 	r := &relay{app: a, run: runCommand(a)}
 	flags.BoolVar(&r.inPlace, "in-place", false, "land each result in your tree, and not on a branch of its own")
 	r.run.Flags().VisitAll(func(flag *pflag.Flag) {
-		if !slices.Contains([]string{"dry-run", "in-place", "junit", "worktree"}, flag.Name) {
+		if !slices.Contains([]string{"dry-run", "from-pr", "in-place", "issue", "junit", "worktree"}, flag.Name) {
 			relayed := *flag
 			relayed.Value = relayedValue{flag.Value, flag.Name, r}
 			relayed.DefValue = strings.TrimPrefix(flag.DefValue, "[]")

@@ -32,6 +32,7 @@ func runCommand(a *invocation) *cobra.Command {
 	a.junitFlag(cmd)
 	roleFlags(flags, &a.options)
 	flags.StringVar(&a.options.SpecFile, "spec", "", "read the task from `FILE`, which is then protected; - is stdin")
+	sourceFlags(flags, &a.options.Source)
 	guardFlags(flags, &a.options)
 	deliveryFlags(flags, &a.options)
 	flags.BoolVar(&a.options.Worktree, "worktree", false, "leave your tree alone, and the result on a new branch")
@@ -43,7 +44,7 @@ func runCommand(a *invocation) *cobra.Command {
 	checkRace := raceFlags(flags, &a.options.Race)
 
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		return errors.Join(checkRace(), onePlace(a.options), oneTask(cmd, args))
+		return errors.Join(checkRace(), onePlace(a.options), oneSource(a.options.Source), oneTask(cmd, args))
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		a.options.Task = strings.Join(args, "")

@@ -16,11 +16,11 @@ import (
 	"github.com/tillgreen/tillgreen/internal/testkit/testenv"
 )
 
-// The agent notes that it was paid, and then does $MEANWHILE.
+// The agent notes that it was paid, keeps its prompt, and then does $MEANWHILE.
 const settings = `agents = ["fixer"]
 [agent.fixer]
 kind = "command"
-command = 'echo >> "$WORK/paid"; sh -ec "$MEANWHILE"; echo good > value'
+command = 'echo >> "$WORK/paid"; cat > "$WORK/prompt"; sh -ec "$MEANWHILE"; echo good > value'
 [[check]]
 run = "grep -q good value"
 `

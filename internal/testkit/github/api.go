@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -54,7 +56,14 @@ func (s *Server) serveGraphQL(w http.ResponseWriter, r *http.Request, token stri
 		reply(w, http.StatusBadRequest, object{"message": "no operation"})
 		return
 	}
-	data, err := s.answer(r.Context(), operation[1], request.Get("variables"), token)
+	if operation[1] == s.empty {
+		return
+	}
+	data, err := s.answer(r.Context(), operation[1], request, token)
+	if _, missing := errors.AsType[notFoundError](err); missing {
+		reply(w, http.StatusOK, object{"data": object{"repository": nil}, "errors": []object{{"type": "NOT_FOUND", "message": err.Error()}}})
+		return
+	}
 	if err != nil {
 		reply(w, http.StatusOK, object{"errors": []object{{"message": err.Error()}}})
 		return
@@ -62,7 +71,11 @@ func (s *Server) serveGraphQL(w http.ResponseWriter, r *http.Request, token stri
 	reply(w, http.StatusOK, object{"data": data})
 }
 
-func (s *Server) answer(ctx context.Context, operation string, variables gjson.Result, token string) (object, error) {
+func (s *Server) answer(ctx context.Context, operation string, request gjson.Result, token string) (object, error) {
+	variables := request.Get("variables")
+	if slices.Contains(topicOperations, operation) {
+		return s.answerOnTopic(ctx, operation, request.Get("query").Str, variables)
+	}
 	switch operation {
 	case "RepositoryInfo":
 		return s.describe(variables.Get("owner").Str+"/"+variables.Get("name").Str, token)
@@ -126,6 +139,8 @@ func (s *Server) describe(asked, token string) (object, error) {
 // open wants both branches to exist. A head without an owner is one of the repository's own.
 func (s *Server) open(ctx context.Context, input gjson.Result) (object, error) {
 	pull := PullRequest{Repository: input.Get("repositoryId").Str, Head: input.Get("headRefName").Str, Base: input.Get("baseRefName").Str, Draft: input.Get("draft").Bool()}
+	pull.Title = input.Get("title").Str
+	pull.Body = input.Get("body").Str
 	from := pull.Repository
 	owner, branch, forked := strings.Cut(pull.Head, ":")
 	for name, repository := range s.repositories {
@@ -133,16 +148,10 @@ func (s *Server) open(ctx context.Context, input gjson.Result) (object, error) {
 			from = name
 		}
 	}
-	git := func(args ...string) ([]byte, error) {
-		cmd := exec.CommandContext(ctx, s.git, args...)
-		cmd.Dir = filepath.Join(s.Dir, pull.Repository+".git")
-		cmd.Env = []string{"GIT_CONFIG_NOSYSTEM=1"}
-		return cmd.Output()
-	}
-	if _, err := git("fetch", filepath.Join(s.Dir, from+".git"), "refs/heads/"+cmp.Or(branch, pull.Head)); err != nil {
+	if _, err := s.gitIn(ctx, pull.Repository, "fetch", s.folder(from), "refs/heads/"+cmp.Or(branch, pull.Head)); err != nil {
 		return nil, fmt.Errorf("head ref must be a branch: %w", err)
 	}
-	subjects, err := git("log", "--format=%s", "refs/heads/"+pull.Base+"..FETCH_HEAD")
+	subjects, err := s.gitIn(ctx, pull.Repository, "log", "--format=%s", "refs/heads/"+pull.Base+"..FETCH_HEAD")
 	if err != nil {
 		return nil, fmt.Errorf("base ref must be a branch: %w", err)
 	}
@@ -150,4 +159,13 @@ func (s *Server) open(ctx context.Context, input gjson.Result) (object, error) {
 	s.pulls = append(s.pulls, pull)
 	address := fmt.Sprintf("%s%s/pull/%d", s.base, pull.Repository, len(s.pulls))
 	return object{"createPullRequest": object{"pullRequest": object{"id": "pull", "url": address}}}, nil
+}
+
+func (s *Server) folder(repository string) string { return filepath.Join(s.Dir, repository+".git") }
+
+func (s *Server) gitIn(ctx context.Context, repository string, args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, s.git, args...)
+	cmd.Dir = s.folder(repository)
+	cmd.Env = []string{"GIT_CONFIG_NOSYSTEM=1"}
+	return cmd.Output()
 }

@@ -43,6 +43,7 @@ type Repository struct {
 // PullRequest is one that was opened.
 type PullRequest struct {
 	Repository, Head, Base string
+	Title, Body            string
 	// Subjects are those of the commits that the base lacked.
 	Subjects []string
 	Draft    bool
@@ -62,6 +63,10 @@ type Server struct {
 	pulls  []PullRequest
 	others []string
 	base   string // of the URLs in the answer to the present request
+
+	topics   map[int]Topic
+	requests int
+	empty    string // the operation that gets no body
 }
 
 // Start starts a server that ends with the test.
@@ -71,7 +76,7 @@ func Start(tb testing.TB, repositories map[string]Repository) *Server {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	s := &Server{Dir: tb.TempDir(), git: git, repositories: repositories}
+	s := &Server{Dir: tb.TempDir(), git: git, repositories: repositories, topics: map[int]Topic{}}
 	secure := httptest.NewTLSServer(http.HandlerFunc(s.serve))
 	tb.Cleanup(secure.Close)
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -145,6 +150,9 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	known := token == Token || token == AppToken
 	name, rest, isGit := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), ".git/")
+	if !isGit {
+		s.requests++
+	}
 	switch {
 	case isGit:
 		s.serveGit(w, r, name, rest, known)
@@ -152,6 +160,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		reply(w, http.StatusUnauthorized, object{"message": "Bad credentials"})
 	case strings.HasSuffix(r.URL.Path, "/graphql"):
 		s.serveGraphQL(w, r, token)
+	case jobLogPath.MatchString(r.URL.Path):
+		s.serveLog(w, r)
 	default:
 		s.serveREST(w, r)
 	}

@@ -47,10 +47,10 @@ const (
 	AgentUnavailable Reason = "agent_unavailable"
 	NotLanded        Reason = "not_landed"
 	Signal           Reason = "signal"
-	// These three are those of `verify` alone.
-	NothingChanged Reason = "nothing_changed"
-	NewFailure     Reason = "new_failures"
-	FalseGreen     Reason = "false_green"
+	NothingChanged   Reason = "nothing_changed"
+	// These two are those of `verify` alone.
+	NewFailure Reason = "new_failures"
+	FalseGreen Reason = "false_green"
 	// UnderWay stands in for an ending when a live run is shown. No journal holds it.
 	UnderWay Reason = "running"
 )

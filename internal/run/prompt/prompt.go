@@ -52,6 +52,7 @@ type fields struct {
 	Coverage                               config.Coverage
 	Asks, Left                             string
 	WantsEvidence                          bool
+	Source                                 *model.Source
 }
 
 // Build writes the prompt for the run's next round.
@@ -69,6 +70,7 @@ func Build(in Input) (string, error) {
 	if n := len(run.SkippedTurns); n > 0 && run.SkippedTurns[n-1].Round == f.Round && run.SkippedTurns[n-1].Unfinished {
 		f.Unfinished = true
 	}
+	f.Source = run.Goal.Source
 	f.Asks = asks(run)
 	f.Left = words.Line(run.Kept().Turn.Left, 1000)
 	f.WantsEvidence = run.HasTask() && run.Config.Guard.Evidence != config.EvidenceOff && f.Tests != config.TestsFrozen
@@ -92,7 +94,7 @@ func Build(in Input) (string, error) {
 
 func render(name string, data any) (string, error) {
 	parsed, err := template.New("").Funcs(template.FuncMap{
-		"fence": fence, "code": code, "join": strings.Join, "indent": func(text string) string { return words.Indent("      ", text) },
+		"fence": words.Fence, "code": code, "join": strings.Join, "indent": func(text string) string { return words.Indent("      ", text) },
 	}).ParseFS(templates, "templates/*")
 	if err != nil {
 		return "", err
@@ -235,27 +237,9 @@ func (f *fields) person(run history.Run) {
 	}
 }
 
-// ticks returns a run of backticks that text cannot close.
-func ticks(text string, least int) string {
-	longest := least - 1
-	run := 0
-	for _, r := range text {
-		run++
-		if r != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	return strings.Repeat("`", longest+1)
-}
-
-func fence(text string) string {
-	return ticks(text, 3) + "\n" + strings.TrimRight(text, "\n") + "\n" + ticks(text, 3)
-}
-
 func code(text string) string {
 	if strings.Contains(text, "`") {
 		text = " " + text + " "
 	}
-	return ticks(text, 1) + text + ticks(text, 1)
+	return words.Ticks(text, 1) + text + words.Ticks(text, 1)
 }

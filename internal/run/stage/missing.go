@@ -52,6 +52,9 @@ const stemBytes = 5
 // asksFor reports whether a name shares a word with the task. That tells ExportCSV from a typing error or a forgotten import.
 func asksFor(run history.Run, name string) bool {
 	task := run.Goal.Task + " " + strings.Join(run.Notes(), " ")
+	if source := run.Goal.Source; source != nil {
+		task += " " + source.Text
+	}
 	asked := wordsOf(task)
 	return slices.Contains(asked, strings.ToLower(name)) || slices.ContainsFunc(wordsOf(name), func(part string) bool {
 		return len(part) > 2 && slices.ContainsFunc(asked, func(word string) bool {

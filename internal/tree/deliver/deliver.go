@@ -126,6 +126,9 @@ func (d *delivery) attempt(ctx context.Context) error {
 // due reports whether this ending is one to deliver. Only a green lands on the person's branch.
 func (d *delivery) due() bool {
 	outcome := d.run.End.Reason.Outcome()
+	if d.run.Planning.Waiting != nil {
+		return false
+	}
 	// A pull request that is open already cannot take a result as a draft.
 	if outcome == model.Paused && d.PR && d.run.Goal.Source.IsPull() {
 		return false

@@ -31,7 +31,7 @@ func (ch *choice) consider(c candidate) {
 	case c.source >= fromHooks && ch.hooksRun(c):
 	case c.source == fromOtherCI && c.leftOut == "" && c.kind() == kindTest && (ch.givesWay(c) || ch.mayRepeat(c)):
 		ch.leave(c, "it may run the same tests again, for coverage, other versions or another system; "+nameIt)
-	case c.source > fromCI && ch.givesWay(c), c.source > fromOtherCI && ch.isRuledOut(c):
+	case c.source > fromCI && !c.binding && ch.givesWay(c), c.source > fromOtherCI && ch.isRuledOut(c):
 	case c.leftOut != "":
 		ch.left = append(ch.left, c)
 	case c.source == fromHooks && ch.ciLintsWithout(c):

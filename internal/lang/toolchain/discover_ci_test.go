@@ -135,6 +135,14 @@ func TestStepsKeepTheirMeaning(t *testing.T) {
 			files: plus(pythonProject, ciFile, "on: push\njobs:\n  main:\n    services: {redis: redis}\n"+stepsOf("pytest -k redis")),
 			left:  "TESTS pytest -k redis: CI starts a service",
 		},
+		"other projects' tests": {
+			files: plus(pythonProject, ciFile, workflow("pytest", "bake test:external")), programs: "bake",
+			want: "test = pytest", left: "TESTS bake test:external: by its name, it tests other projects",
+		},
+		"harm before tox's commands": {
+			files: plus(pythonProject, "tox.ini", "[testenv:lint]\ncommands_pre = pre-commit install\ncommands = ruff check\n", ciFile, workflow("pytest", "tox -e lint")), programs: "tox",
+			want: "test = pytest", left: "tox -e lint: it installs",
+		},
 		"shards": {
 			files: plus(pythonProject, ciFile, workflow("pytest --shard-id=1 --num-shards 2")),
 			want:  "test = pytest",

@@ -15,6 +15,8 @@ var (
 	onlyChanged  = lazy.Compile(`\borigin/|--(from-ref|since|affected|changed|new-from-\w+)\b|\bnx affected\b`)
 )
 
+var othersProjects = lazy.Compile(`(?i)external|downstream|third.?party|ecosystem`)
+
 const nameIt = "name it in tillgreen.toml if it can run here"
 
 // judged makes a command ready for this machine, or says why it is left out.
@@ -34,6 +36,8 @@ func (r *jobReader) judged(c *ciCommand) candidate {
 		c.leftOut = "CI starts a service for it (" + c.service + "); " + nameIt
 	case c.named != kindTest && !c.unchanged && c.input != "":
 		c.leftOut = "it needs " + c.input + ", which an earlier step of CI makes; " + nameIt
+	case c.named == kindTest && !slices.ContainsFunc(c.works, work.runsKnownTests) && othersProjects.MatchString(c.trace.calls[0].label()):
+		c.leftOut = "by its name, it tests other projects, which it would download and install; " + nameIt
 	case slices.ContainsFunc(c.works, r.startsContainers):
 		c.leftOut = "its tests start containers; " + nameIt
 	case slices.ContainsFunc(c.trace.leaves(), func(leaf *call) bool { return onlineAudit.MatchString(leaf.text()) }) && c.named != kindTest:

@@ -149,15 +149,22 @@ func harmWithin(l *line, ownEnvironment bool) string {
 	return ""
 }
 
+func harmByName(call string) string {
+	for _, harm := range harms {
+		if harm.call.MatchString(call) {
+			return harm.why
+		}
+	}
+	return ""
+}
+
 func (c *call) harm(ownEnvironment bool) string {
 	if len(c.words) == 0 {
 		return ""
 	}
 	text := c.text()
-	for _, harm := range harms {
-		if harm.call.MatchString(text) && !c.hasFlag("--dry-run --version") {
-			return harm.why
-		}
+	if why := harmByName(text); why != "" && !c.hasFlag("--dry-run --version") {
+		return why
 	}
 	inProject := strings.Contains(c.words[0].Text, "env/bin/")
 	if pipInstall.MatchString(text) && !ownEnvironment && !inProject {

@@ -119,6 +119,15 @@ func (s toxSettings) passKey(env string) string {
 func (s toxSettings) task(env string) task {
 	section, key := s.setting(env, "change_dir", "changedir")
 	job := task{dir: strings.Join(s.lines(env, section.values[key], "."), "")}
+	// What only prepares or tidies says nothing of what the environment checks, but may do harm.
+	for _, name := range []string{"commands_pre", "commands_post"} {
+		section, key = s.setting(env, name)
+		for _, command := range s.lines(env, section.values[key], ".") {
+			if harmByName(command) != "" {
+				job.steps = append(job.steps, taskStep{text: command, pinned: true})
+			}
+		}
+	}
 	section, key = s.setting(env, "commands")
 	for _, command := range s.lines(env, section.values[key], relative(cmp.Or(job.dir, "."), ".")) {
 		// These marks say what the exit code means.

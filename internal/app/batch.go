@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/config"
 	"github.com/tillgreen/tillgreen/internal/lang/toolchain"
@@ -24,6 +25,11 @@ import (
 type Assignment struct {
 	Title string `json:"title"`
 	Text  string `json:"task,omitempty"`
+	// Background is what the task's file and spec say about it, and Spec has the files that it may not change.
+	Background string   `json:"background,omitempty"`
+	Spec       []string `json:"spec,omitempty"`
+	// Parts are the titles of the steps, if the task is several that must land together.
+	Parts []string `json:"parts,omitempty"`
 	// Checks are commands that must pass, on top of the project's.
 	Checks []string      `json:"checks,omitempty"`
 	Own    []model.Scope `json:"own,omitempty"`
@@ -98,11 +104,12 @@ func (p *BatchProject) withChecks(commands []string) []config.Check {
 
 // jobFor returns the job of a task that starts from what has landed.
 func (p *BatchProject) jobFor(task Assignment, now *landed) Job {
-	job := p.Job
+	job := p.guarding("", task.Spec...)
 	// It is the batch that delivers.
 	job.Delivery = model.Delivery{}
-	job.Goal = model.Goal{Task: task.Text, Own: slices.Clone(task.Own), Batch: now.batch}
+	job.Goal = model.Goal{Task: strings.TrimSpace(task.Text + "\n\n" + task.Background), Own: slices.Clone(task.Own), Batch: now.batch}
 	settings := &job.Config
+	settings.Brakes.MaxLines *= max(len(task.Parts), 1)
 	settings.Checks = p.withChecks(slices.Concat(now.commands, task.Checks))
 	for _, c := range settings.Checks {
 		if slices.Contains(task.Checks, c.Run) {

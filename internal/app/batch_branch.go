@@ -16,7 +16,7 @@ import (
 
 // commit makes a round's commit on top of the batch's branch, and does not move that yet.
 func (l *Landing) commit(ctx context.Context, round history.Round, task Assignment, result view.Report) (string, error) {
-	tip, err := deliver.Tip(ctx, l.here.Workspace, l.journal.ID)
+	tip, err := l.tip(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -26,7 +26,13 @@ func (l *Landing) commit(ctx context.Context, round history.Round, task Assignme
 	if task.Text == "" {
 		order.Subject = task.Title
 	}
-	return deliver.Merged(ctx, order, l.store, round, cmp.Or(tip, l.now.Load().commit))
+	return deliver.Merged(ctx, order, l.store, round, tip)
+}
+
+// tip is the commit that the next one goes on top of.
+func (l *Landing) tip(ctx context.Context) (string, error) {
+	tip, err := deliver.Tip(ctx, l.here.Workspace, l.journal.ID)
+	return cmp.Or(tip, l.now.Load().commit), err
 }
 
 // publish moves the branch to the last commit on record.

@@ -44,12 +44,7 @@ func (l *Landing) Land(ctx context.Context, task Assignment, result view.Report)
 		Turn:   model.Turn{Agent: "run " + result.ID, End: model.TurnFinished, Message: task.Title, Usage: result.Usage()},
 		Before: before.snapshot, Attempt: merged, After: merged, Content: merged, Gated: true,
 	}
-	dir, err := l.journal.RoundDir(round.N)
-	if err != nil {
-		return "", err
-	}
-	round.Diff = filepath.Join(dir, "agent.diff")
-	if round.Changes, err = l.saveDiff(ctx, round.Diff, before.snapshot, merged); err != nil {
+	if err := l.saveRoundDiff(ctx, &round); err != nil {
 		return "", err
 	}
 	verdict, objection, err := l.verify(ctx, round, result.Run)
@@ -66,23 +61,38 @@ func (l *Landing) Land(ctx context.Context, task Assignment, result view.Report)
 		}
 	}
 
-	// From here on it must finish. The round comes before the branch moves, so that a crash between them is mended by publish.
+	// From here on it must finish.
 	ctx = context.WithoutCancel(ctx)
 	if round.Landed.Commit, err = l.commit(ctx, round, task, result); err != nil {
 		return "", err
 	}
 	round.Seconds = time.Since(started).Seconds()
-	if err := l.journal.Append(history.Entry{Round: &round}); err != nil {
-		return "", err
-	}
-	l.now.Store(landedIn(l.journal.Run()))
-	if err := l.publish(ctx); err != nil {
-		return "", err
-	}
-	if err := l.end(ctx, unfinished); err != nil {
+	if err := l.record(ctx, round); err != nil {
 		return "", err
 	}
 	return "", l.markLanded(ctx, result.ID, round.Landed.Commit)
+}
+
+func (l *Landing) saveRoundDiff(ctx context.Context, round *history.Round) error {
+	dir, err := l.journal.RoundDir(round.N)
+	if err != nil {
+		return err
+	}
+	round.Diff = filepath.Join(dir, "agent.diff")
+	round.Changes, err = l.saveDiff(ctx, round.Diff, round.Before, round.After)
+	return err
+}
+
+// record writes the round before the branch moves, so that a crash between them is mended by publish.
+func (l *Landing) record(ctx context.Context, round history.Round) error {
+	if err := l.journal.Append(history.Entry{Round: &round}); err != nil {
+		return err
+	}
+	l.now.Store(landedIn(l.journal.Run()))
+	if err := l.publish(ctx); err != nil {
+		return err
+	}
+	return l.end(ctx, unfinished)
 }
 
 // verify proves a round's merged tree in the batch's copy, which may still hold a result that was refused.

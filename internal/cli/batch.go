@@ -25,8 +25,9 @@ func batchCommand(a *invocation) *cobra.Command {
 		Use:   "batch [FILE]",
 		Short: "Work through many tasks, and land them on one branch",
 		Long: `Work through many tasks, a loop for each, and land the results on one branch. Your tree stays as it is.
-FILE is a Markdown checklist, or a .toml file of [[task]] tables. The same command again goes on where it stopped.`,
-		Example: "  tillgreen batch TODO.md\n  tillgreen batch --by failures --jobs 4",
+FILE is a Markdown checklist (also spec-kit's, Kiro's or OpenSpec's tasks.md), Task Master's tasks.json, or a .toml file of [[task]] tables.
+The same command again goes on where it stopped.`,
+		Example: "  tillgreen batch TODO.md\n  tillgreen batch specs/001-export/tasks.md --tick\n  tillgreen batch --by failures --jobs 4",
 		Args: func(_ *cobra.Command, args []string) error {
 			order.File = strings.Join(args, "")
 			switch {
@@ -38,6 +39,8 @@ FILE is a Markdown checklist, or a .toml file of [[task]] tables. The same comma
 				return fmt.Errorf("--jobs must be between 1 and %d", batch.MaxJobs)
 			case a.options.Tolerant && order.By != "":
 				return errors.New("--no-new-failures is for a task file")
+			case order.By != "" && (order.Tick || order.Optional || order.Tag != ""):
+				return errors.New("--tick, --optional and --tag are for a task file")
 			case a.options.Delivery.Subject != "" && !a.options.Delivery.PR:
 				return errors.New("--subject is the title of the pull request; add --pr")
 			}
@@ -48,6 +51,9 @@ FILE is a Markdown checklist, or a .toml file of [[task]] tables. The same comma
 	flags.StringVar(&order.By, "by", "", "find the tasks by `WHAT` is lacking: failures or coverage")
 	flags.IntVarP(&order.Jobs, "jobs", "j", 1, "run `N` loops at once")
 	flags.BoolVar(&order.Fresh, "fresh", false, "start a new batch, and do not go on with the last")
+	flags.BoolVar(&order.Tick, "tick", false, "tick what has landed, in the task file on the batch's branch")
+	flags.BoolVar(&order.Optional, "optional", false, "do the tasks that are marked as optional too")
+	flags.StringVar(&order.Tag, "tag", "", "take Task Master's tasks from the tag `NAME` (default: its current one)")
 	checkFlags(flags, &a.options)
 	coverageFlag(flags, &a.options)
 	agentFlags(flags, &a.options)

@@ -12,6 +12,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/app"
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/queue/budget"
+	"github.com/tillgreen/tillgreen/internal/queue/tasks"
 	"github.com/tillgreen/tillgreen/internal/run/journal"
 )
 
@@ -35,6 +36,9 @@ type Order struct {
 	Jobs     int
 	// Fresh starts a new batch, where the same order would go on with its last.
 	Fresh bool
+	// Optional and Tag choose among the file's tasks. Tick marks those that have landed, in the file on the batch's branch.
+	Optional, Tick bool
+	Tag            string
 }
 
 // Batch is an order that has been read and found workable.
@@ -45,7 +49,8 @@ type Batch struct {
 	Board *Board
 
 	order    Order
-	listed   []Task              // from the file
+	listed   []Task // from the file
+	passed   []tasks.PassedOver
 	projects map[string]*project // by Task.Repo
 	ledger   *ledger
 	pool     *budget.Pool
@@ -58,6 +63,9 @@ type Task struct {
 	ID    string   `json:"id"`
 	Repo  string   `json:"repo,omitempty"`
 	After []string `json:"after,omitempty"`
+
+	// entries are the ids of what it does in the task file.
+	entries []string
 }
 
 // Run takes the batch as far as it can go. An error means that no task was begun.
@@ -82,7 +90,7 @@ func (b *Batch) takeUp(ctx context.Context) (err error) {
 	if b.ledger, err = openLedger(b.Home, b.title()); err != nil {
 		return err
 	}
-	if last := b.ledger.read(); last.ID != "" && !b.order.Fresh && !b.outdated(ctx, last) {
+	if last := b.ledger.read(); b.goesOn(ctx, last) {
 		b.Board.note("", "going on with batch "+last.ID+", on the tree as that found it; --fresh starts over from your tree as it is now")
 	} else {
 		err = b.ledger.append(entry{Start: &start{Format: ledgerFormat, ID: journal.NewID()}})
@@ -94,6 +102,10 @@ func (b *Batch) takeUp(ctx context.Context) (err error) {
 		return errors.Join(err, b.ledger.close())
 	}
 	return nil
+}
+
+func (b *Batch) goesOn(ctx context.Context, last state) bool {
+	return last.ID != "" && !b.order.Fresh && !b.outdated(ctx, last)
 }
 
 // outdated reports whether a batch has been cleaned away, or has ended and was planned from a tree that has changed since.
@@ -135,9 +147,9 @@ func (b *Batch) passes(ctx context.Context) error {
 }
 
 // schedule starts each task once those that it comes after have ended, and returns when all have.
-func (b *Batch) schedule(ctx context.Context, tasks []Task) {
-	b.Board.list(tasks, b.ledger.read().Results)
-	waiting := slices.DeleteFunc(slices.Clone(tasks), func(t Task) bool { return b.Board.ended(t.ID) })
+func (b *Batch) schedule(ctx context.Context, planned []Task) {
+	b.Board.list(planned, b.ledger.read().Results)
+	waiting := slices.DeleteFunc(slices.Clone(planned), func(t Task) bool { return b.Board.ended(t.ID) })
 	ready := func(t Task) bool {
 		return !slices.ContainsFunc(t.After, func(id string) bool { return !b.Board.ended(id) })
 	}

@@ -21,6 +21,11 @@ func (b *Batch) conclude(ctx context.Context, cause error) Report {
 	for _, r := range b.Board.rows {
 		report.Tasks = append(report.Tasks, b.taskReport(r, now.Tries[r.ID]))
 	}
+	report.PassedOver = b.passed
+	var unticked []string
+	if b.order.Tick && cause == nil {
+		unticked, cause = b.tick(ctx)
+	}
 	var merged *model.Ending
 	if len(b.projects) == 0 {
 		merged = &model.Ending{Reason: model.AllGreen, Message: "No task is open, so no check was run."}
@@ -37,6 +42,9 @@ func (b *Batch) conclude(ctx context.Context, cause error) Report {
 		}
 	}
 	report.Ending = ending(report.Tasks, merged, cause)
+	if len(b.passed) > 0 {
+		report.Message += fmt.Sprintf(" Passed over in the task file: %d.", len(b.passed))
+	}
 	for _, p := range b.distinct() {
 		if p.landing != nil {
 			if err := p.landing.Close(ctx, report.Ending); err != nil {
@@ -44,7 +52,9 @@ func (b *Batch) conclude(ctx context.Context, cause error) Report {
 			}
 		}
 		if p.setup != nil && p.place(now.ID).run().End != nil {
-			report.Projects = append(report.Projects, b.projectReport(p, p.place(now.ID).run()))
+			project := b.projectReport(p, p.place(now.ID).run())
+			project.Notes = append(project.Notes, unticked...)
+			report.Projects = append(report.Projects, project)
 		}
 	}
 	if err := b.ledger.append(entry{End: &report.Ending}); err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tillgreen/tillgreen/internal/app"
 	"github.com/tillgreen/tillgreen/internal/model"
+	"github.com/tillgreen/tillgreen/internal/queue/tasks"
 	"github.com/tillgreen/tillgreen/internal/run/events"
 	"github.com/tillgreen/tillgreen/internal/sys/words"
 	"github.com/tillgreen/tillgreen/internal/ui/view"
@@ -66,14 +67,15 @@ func (b *Batch) Plan(ctx context.Context, observer events.Sink) (Plan, error) {
 			return Plan{}, err
 		}
 	}
-	return planOf(plan, last), nil
+	return planOf(plan, b.passed, last), nil
 }
 
 // Plan is what --dry-run prints.
 type Plan struct {
-	Schema int           `json:"schema"`
-	DryRun bool          `json:"dry_run"`
-	Tasks  []PlannedTask `json:"tasks"`
+	Schema     int                `json:"schema"`
+	DryRun     bool               `json:"dry_run"`
+	Tasks      []PlannedTask      `json:"tasks"`
+	PassedOver []tasks.PassedOver `json:"passed_over,omitempty"`
 }
 
 // PlannedTask has a State if an earlier go at the batch has done it.
@@ -83,9 +85,9 @@ type PlannedTask struct {
 	State State `json:"state,omitempty"`
 }
 
-func planOf(tasks []Task, last state) Plan {
-	plan := Plan{Schema: view.Schema, DryRun: true, Tasks: make([]PlannedTask, len(tasks))}
-	for i, task := range tasks {
+func planOf(planned []Task, passed []tasks.PassedOver, last state) Plan {
+	plan := Plan{Schema: view.Schema, DryRun: true, Tasks: make([]PlannedTask, len(planned)), PassedOver: passed}
+	for i, task := range planned {
 		task.Repo = withoutLogin(task.Repo)
 		plan.Tasks[i].Task = task
 		if last.Results[task.ID].final() {
@@ -98,16 +100,28 @@ func planOf(tasks []Task, last state) Plan {
 // Print writes the plan for a person.
 func (p Plan) Print(out io.Writer) {
 	printf(out, "\nPlan: %s\n", words.Count(len(p.Tasks), "task"))
+	numbers := map[string]int{}
+	for i, task := range p.Tasks {
+		numbers[task.ID] = i + 1
+	}
 	for i, task := range p.Tasks {
 		printf(out, "%3d  %s\n", i+1, task.Title)
+		printParts(out, task.Parts)
 		var after []int
 		for _, id := range task.After {
-			after = append(after, 1+slices.IndexFunc(p.Tasks, func(other PlannedTask) bool { return other.ID == id }))
+			after = append(after, numbers[id])
 		}
 		for _, fact := range [][2]string{{"in", task.Repo}, {"after", strings.Trim(fmt.Sprint(after), "[]")}, {"checks", strings.Join(task.Checks, "; ")}, {"already", task.State.words()}} {
 			if fact[1] != "" {
 				printf(out, "       %s: %s\n", fact[0], words.Line(fact[1], 300))
 			}
 		}
+	}
+	printPassedOver(out, p.PassedOver)
+}
+
+func printParts(out io.Writer, parts []string) {
+	if len(parts) > 0 {
+		printf(out, "       lands as one, since its tests fail at first:\n%s\n", words.Indent("         ", strings.Join(parts, "\n")))
 	}
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/tillgreen/tillgreen/internal/app"
 	"github.com/tillgreen/tillgreen/internal/config"
 	"github.com/tillgreen/tillgreen/internal/model"
-	"github.com/tillgreen/tillgreen/internal/queue/tasks"
 	"github.com/tillgreen/tillgreen/internal/sys/proc"
 	"github.com/tillgreen/tillgreen/internal/sys/shell"
 )
@@ -54,12 +53,8 @@ func New(ctx context.Context, order Order) (*Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	var listed []tasks.Task
 	if order.File != "" {
 		b.order.File = config.Within(dir, order.File)
-		if listed, err = tasks.ReadFile(order.File, b.order.File); err != nil {
-			return nil, model.Because(model.BadConfig, err)
-		}
 	}
 	if order.ConfigFile != "" {
 		b.order.ConfigFile = config.Within(dir, order.ConfigFile)
@@ -78,20 +73,7 @@ func New(ctx context.Context, order Order) (*Batch, error) {
 		b.projects[""] = &project{setup: b.Home}
 		return b, b.Home.Admits(ctx, app.Assignment{})
 	}
-	for _, t := range listed {
-		b.listed = append(b.listed, Task{Assignment: app.Assignment{Title: withoutLogin(t.Title()), Text: t.Text, Checks: t.Checks}, ID: t.ID, Repo: t.Repo, After: t.After})
-		if t.Name == "" && t.Text == "" && t.Repo != "" {
-			b.listed[len(b.listed)-1].Title = "Make the checks pass in " + withoutLogin(t.Repo)
-		}
-	}
-	for _, t := range listed {
-		if b.projects[t.Repo] == nil && !address.MatchString(t.Repo) {
-			if err := b.add(ctx, t.Repo, b.folder(t.Repo)); err != nil {
-				return nil, fmt.Errorf("%s: %w", t.Place, err)
-			}
-		}
-	}
-	return b, nil
+	return b, b.readFile(ctx, order.File)
 }
 
 // title names the order. The same title goes on with the same batch.

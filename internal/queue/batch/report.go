@@ -10,6 +10,7 @@ import (
 
 	"github.com/tillgreen/tillgreen/internal/integrate/notify"
 	"github.com/tillgreen/tillgreen/internal/model"
+	"github.com/tillgreen/tillgreen/internal/queue/tasks"
 	"github.com/tillgreen/tillgreen/internal/sys/words"
 	"github.com/tillgreen/tillgreen/internal/ui/view"
 )
@@ -21,11 +22,12 @@ type Report struct {
 	Outcome model.Outcome `json:"outcome"`
 	model.Ending
 
-	Tasks    []TaskReport    `json:"tasks"`
-	Projects []ProjectReport `json:"projects"`
-	Usage    model.Usage     `json:"usage"`
-	Seconds  float64         `json:"seconds"`
-	Record   string          `json:"record"`
+	Tasks      []TaskReport       `json:"tasks"`
+	PassedOver []tasks.PassedOver `json:"passed_over,omitempty"`
+	Projects   []ProjectReport    `json:"projects"`
+	Usage      model.Usage        `json:"usage"`
+	Seconds    float64            `json:"seconds"`
+	Record     string             `json:"record"`
 }
 
 // TaskReport is what came of one task.
@@ -74,6 +76,7 @@ func (r Report) Print(out io.Writer) {
 	for i, task := range r.Tasks {
 		task.print(out, i+1)
 	}
+	printPassedOver(out, r.PassedOver)
 	for _, project := range r.Projects {
 		project.print(out, r.Batch)
 	}
@@ -88,6 +91,15 @@ func (r Report) Print(out io.Writer) {
 		spent += fmt.Sprintf(", $%.2f", *r.Usage.CostUSD)
 	}
 	printf(out, "\nBatch %s took %.1fs%s. Record: %s\n", r.Batch, r.Seconds, spent, r.Record)
+}
+
+func printPassedOver(out io.Writer, passed []tasks.PassedOver) {
+	if len(passed) > 0 {
+		printf(out, "\nPassed over\n")
+	}
+	for _, p := range passed {
+		printf(out, "  %s (%s)\n", strings.TrimSpace(p.Place+" "+p.Title), p.Why)
+	}
 }
 
 func (t TaskReport) print(out io.Writer, number int) {

@@ -1,4 +1,4 @@
-// Package tasks reads a list of tasks: a Markdown checklist, or a TOML file of [[task]] tables.
+// Package tasks reads a list of tasks: a Markdown checklist, Task Master's JSON, or a TOML file of [[task]] tables.
 package tasks
 
 import (
@@ -12,6 +12,12 @@ import (
 	"github.com/tillgreen/tillgreen/internal/sys/words"
 )
 
+const (
+	titleWidth = 60
+	// maxJSONBytes is higher than a checklist's limit, since Task Master keeps every tag and every note in one file.
+	maxJSONBytes = 16 << 20
+)
+
 // A Task is the work of one loop.
 type Task struct {
 	// ID is 12 hex digits that depend only on what the task asks for, so it outlasts edits to the rest of the file.
@@ -23,38 +29,105 @@ type Task struct {
 	Checks []string `json:"checks,omitempty"` // shell commands
 	After  []string `json:"after,omitempty"`  // the ids of the tasks that must land first
 	Place  string   `json:"place,omitempty"`  // "tasks.md:3"
+
+	// Background is what the file and its spec say about the task. It asks for nothing.
+	Background string `json:"-"`
+	// Spec has the paths of the files that the task must meet, and so may not change.
+	Spec []string `json:"-"`
+	// Parts has the titles of the file's entries, if several must land together.
+	Parts []string `json:"-"`
+	// Entries has the ids of the file's entries that the task does, for Tick.
+	Entries []string `json:"-"`
 }
 
 // Title is one plain line that names the task.
 func (t Task) Title() string {
-	first, _, _ := strings.Cut(t.Text, "\n")
-	return words.Line(cmp.Or(t.Name, first, t.Repo, strings.Join(t.Checks, ", ")), 60)
+	return words.Line(cmp.Or(t.Name, firstLine(t.Text), t.Repo, strings.Join(t.Checks, ", ")), titleWidth)
 }
 
-// ReadFile reads the file at path, which errors call name.
-func ReadFile(name, path string) ([]Task, error) {
-	text, err := config.ReadTextFile(name, path)
+// PassedOver is open work in a file that has not become a task.
+type PassedOver struct {
+	Place string `json:"place"`
+	Title string `json:"title,omitempty"`
+	Why   string `json:"why"`
+}
+
+// A Backlog is what a file leaves to do. A planner's tasks are in running order, and others in the file's.
+type Backlog struct {
+	Tasks      []Task
+	PassedOver []PassedOver
+}
+
+// Options say how a file is read.
+type Options struct {
+	// Project is the folder from which a task names the files of its spec.
+	Project string
+	// Optional takes in the tasks that are marked as optional.
+	Optional bool
+	// Tag picks one of Task Master's lists.
+	Tag string
+	// Begun has the ids of the tasks that are under way or done. These are neither split nor joined, nor passed over.
+	Begun map[string]bool
+}
+
+// Read reads the file at path, which errors call name. Its ending gives the format.
+func Read(name, path string, o Options) (Backlog, error) {
+	limit := config.MaxTextBytes
+	if hasEnding(name, ".json") {
+		limit = maxJSONBytes
+	} else if o.Tag != "" {
+		return Backlog{}, fmt.Errorf("%s has no tags; --tag is for Task Master's tasks.json", name)
+	}
+	text, err := config.ReadTextFileUpTo(name, path, limit)
 	if err != nil {
-		return nil, err
+		return Backlog{}, err
 	}
-	return Parse(name, text)
+	switch {
+	case hasEnding(name, ".toml"):
+		list, err := parseTOML(name, text)
+		return Backlog{Tasks: list}, err
+	case hasEnding(name, ".json"):
+		return readTaskMaster(name, path, text, o)
+	default:
+		return readChecklist(name, path, text, o)
+	}
 }
 
-// Parse reads text as config.ReadText returns it: as TOML if name ends in .toml, and else as Markdown.
-// The tasks come in the file's order. There are none only if every item of a checklist is checked.
-func Parse(name, text string) ([]Task, error) {
-	if strings.EqualFold(filepath.Ext(name), ".toml") {
-		return parseTOML(name, text)
+// ReadFile returns only the tasks of a file.
+func ReadFile(name, path string) ([]Task, error) {
+	backlog, err := Read(name, path, Options{Project: "."})
+	return backlog.Tasks, err
+}
+
+func hasEnding(name, ending string) bool { return strings.EqualFold(filepath.Ext(name), ending) }
+
+func firstLine(text string) string {
+	first, _, _ := strings.Cut(text, "\n")
+	return first
+}
+
+// paragraphs joins the texts that are not blank.
+func paragraphs(texts ...string) string {
+	var kept []string
+	for _, text := range texts {
+		text = strings.TrimSpace(text)
+		if text != "" {
+			kept = append(kept, text)
+		}
 	}
-	return parseMarkdown(name, text)
+	return strings.Join(kept, "\n\n")
+}
+
+func idOf(task Task) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", task.Name, task.Text, task.Repo, task.Checks))
+	return fmt.Sprintf("%x", sum[:6])
 }
 
 // identify gives each task its id.
 func identify(list []Task) error {
 	places := map[string]string{}
 	for i, task := range list {
-		sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", task.Name, task.Text, task.Repo, task.Checks))
-		id := fmt.Sprintf("%x", sum[:6])
+		id := idOf(task)
 		if first, twice := places[id]; twice {
 			return fmt.Errorf("%s: this task is the same as the one at %s; remove one, or say how they differ", task.Place, first)
 		}

@@ -29,9 +29,10 @@ var (
 	boxLine = lazy.Compile(`^(` + blank + `*)(?:(` + markdownBullet + `)|(` + otherBullet + `?)` + blank + `*)` + blank + `*` +
 		`(?:\\?[\[［【〔](` + blank + `*(?:[` + ticks + `]|[^\pL\pN\]］】〕\\])?\x{fe0f}?` + blank + `*)\\?[\]］】〕]|([☐□⬜☑☒])\x{fe0f}?)(.*)$`)
 	// boxAnywhere is looser: it finds an open box in a heading, a table or HTML too.
-	boxAnywhere = lazy.Compile(`[\[［【〔]` + blank + `+\\?[\]］】〕]|^[^\pL]*(?:\[\]\s|[(（]` + blank + `+[)）])|☐|(?i)<input\b[^>]*checkbox`)
-	inlineCode  = lazy.Compile("`[^`]*`")
-	digits      = lazy.Compile(`\d+`)
+	boxAnywhere = lazy.Compile(`[\[［【〔]` + blank + `+\\?[\]］】〕]|^[^\pL]*(?:\[\]\s|[(（]` + blank + `+[)）])|☐|(?i)<input\b[^>]*checkbox` +
+		`|^\s*[-*+] \[(?:to ?do|wip|open|pending|in.progress|blocked|skip(?:ped)?|deferred|cancell?ed)\] `)
+	inlineCode = lazy.Compile("`[^`]*`")
+	digits     = lazy.Compile(`\d+`)
 )
 
 // A boxStart is a line that starts with a box.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,7 +14,11 @@ import (
 
 var (
 	saysOptional = lazy.Compile(`(?i)^\S+ (?:\[\w+\] )*[*_]*[(\[]optional[)\]]`)
-	struckOut    = lazy.Compile(`^(?:\S+ )?(?:\[\w+\] )*~~.+~~`)
+	// inPlannersFolder matches where spec-kit, Kiro and OpenSpec keep their lists.
+	inPlannersFolder = lazy.Compile(`(?:^|/)(?:specs|openspec/changes(?:/archive)?)/[^/]+/tasks\.md$`)
+	listsCriteria    = lazy.Compile(`(?i)\b(?:validation|completeness|review|quality) checklist|\b(?:success|acceptance|completion) criteria|definition of done`)
+	namesStory       = lazy.Compile(`\[US-?(\d+)\]|User Story (\d+)`)
+	struckOut        = lazy.Compile(`^(?:\S+ )?(?:\[\w+\] )*~~.+~~`)
 )
 
 // A checklist decides which boxes of a document are tasks.
@@ -21,8 +26,8 @@ type checklist struct {
 	*document
 
 	options Options
-	// numbered is set for a planner's list, whose tasks build on each other.
-	numbered bool
+	// ordered is set for a planner's list, whose tasks build on each other. Most such lists are numbered.
+	ordered, numbered bool
 	// A box's steps are the boxes that are numbered below it, indented or not: 2.1 and 2.2 for 2.
 	steps  map[*box][]*box
 	parent map[*box]*box
@@ -35,15 +40,17 @@ type checklist struct {
 	failing map[*section]bool
 }
 
-func newChecklist(name, content string, o Options) (*checklist, error) {
+func newChecklist(name, path, content string, o Options) (*checklist, error) {
 	d, err := parseMarkdown(name, content)
 	if err != nil {
 		return nil, err
 	}
 	c := &checklist{
-		document: d, options: o, numbered: isNumbered(d.boxes), steps: map[*box][]*box{}, parent: map[*box]*box{},
+		document: d, options: o, steps: map[*box][]*box{}, parent: map[*box]*box{},
 		holder: make([]*box, len(d.lines)), passed: map[int]PassedOver{}, failing: map[*section]bool{},
 	}
+	c.numbered = isNumbered(d.boxes)
+	c.ordered = c.numbered || inPlannersFolder.MatchString(filepath.ToSlash(relativeTo(o.Project, path)))
 	if c.numbered {
 		c.findSteps()
 	}
@@ -51,21 +58,25 @@ func newChecklist(name, content string, o Options) (*checklist, error) {
 }
 
 func readChecklist(name, path, content string, o Options) (Backlog, error) {
-	c, err := newChecklist(name, content, o)
+	c, err := newChecklist(name, path, content, o)
 	if err != nil {
 		return Backlog{}, err
 	}
 	for _, b := range c.boxes {
-		if c.holder[b.line] == nil {
+		switch holder := c.holder[b.line]; {
+		case holder == nil:
 			c.take(b)
+		case b.state != done && c.passed[holder.line].Why != "":
+			c.passOver(b, c.passed[holder.line].Why)
 		}
 	}
 	c.noteStrayBoxes()
+	c.noteBareHeadings()
 	if err := c.validate(); err != nil {
 		return Backlog{}, err
 	}
 	units := join(c.entries, o.Begun)
-	if c.numbered {
+	if c.ordered {
 		c.findDependencies()
 		c.findStages()
 		if units, err = runningOrder(units); err != nil {
@@ -148,10 +159,12 @@ func (c *checklist) begun(b *box) bool {
 // whyNot says why a box that is not ticked is no work to do, or returns "".
 func (c *checklist) whyNot(b *box) string {
 	switch {
-	case b.state == otherMark, b.state == started && !c.numbered:
+	case b.state == otherMark, b.state == started && !c.ordered:
 		return fmt.Sprintf("marked [%s]; empty the box to have it done", b.mark)
 	case c.cancelled(b):
 		return "struck out"
+	case c.numbered && b.label == "" && b.outer == nil && listsCriteria.MatchString(b.section.title):
+		return "a criterion, not a task; give it a number to have it done"
 	case c.optional(b) && !c.options.Optional:
 		return "optional; --optional takes it in"
 	}
@@ -159,7 +172,7 @@ func (c *checklist) whyNot(b *box) string {
 }
 
 func (c *checklist) cancelled(b *box) bool {
-	return b != nil && c.numbered && (struckOut.MatchString(b.heading()) || c.cancelled(c.parent[b]))
+	return b != nil && c.ordered && (struckOut.MatchString(b.heading()) || c.cancelled(c.parent[b]))
 }
 
 func (c *checklist) optional(b *box) bool {
@@ -192,14 +205,14 @@ func (c *checklist) add(b *box, text string, steps []*box) {
 	if parent := c.parent[b]; parent != nil {
 		e.group = parent
 	}
-	if c.numbered {
+	if c.ordered {
 		e.story = storyOf(b)
-		e.amongFailing = c.announcesFailing(b.section)
+		e.failingUnder = c.failingHeading(b.section)
 	}
 	c.entries = append(c.entries, e)
 }
 
-// passOver leaves the boxes below this one to speak for themselves.
+// passOver takes the boxes that are part of an open one's text with it. Steps speak for themselves.
 func (c *checklist) passOver(b *box, why string) {
 	c.passed[b.line] = PassedOver{Place: c.place(b.line), Title: words.Line(b.heading(), titleWidth), Why: why}
 	if b.state == open {
@@ -217,32 +230,10 @@ func (c *checklist) hold(b *box, steps []*box) {
 	}
 }
 
-// noteStrayBoxes names each line that looks like an open box, and is neither a task nor nested in one.
-func (c *checklist) noteStrayBoxes() {
-	known := map[int]bool{}
-	for _, b := range c.boxes {
-		known[b.line] = true
-	}
-	for i, line := range c.lines {
-		holder := c.holder[i]
-		if known[i] || holder != nil && indentOf(line) > indentOf(c.lines[holder.line]) {
-			continue
-		}
-		start, isBox := parseBox(strings.TrimLeft(line, "> \t"))
-		isOpen := isBox && start.state != done
-		switch {
-		case c.quoted[i] && isOpen:
-			c.passed[i] = PassedOver{Place: c.place(i), Why: "a box in code, a quote or a comment"}
-		case !c.quoted[i] && (isOpen || looksOpen(line)):
-			c.passed[i] = PassedOver{Place: c.place(i), Title: words.Line(line, titleWidth), Why: `no list item; start it with "- [ ] "`}
-		}
-	}
-}
-
 func (c *checklist) validate() error {
 	if len(c.boxes) == 0 && len(c.passed) > 0 {
 		first := c.passed[slices.Min(slices.Collect(maps.Keys(c.passed)))]
-		return fmt.Errorf("%s has no tasks; the box at %s is passed over (%s)", c.name, first.Place, first.Why)
+		return fmt.Errorf("%s has no tasks; %s is passed over (%s)", c.name, first.Place, first.Why)
 	}
 	if len(c.boxes) == 0 {
 		return fmt.Errorf(`%s has no tasks; start each with "- [ ] ", or write [[task]] tables in a file that ends in .toml`, c.name)
@@ -252,7 +243,7 @@ func (c *checklist) validate() error {
 			return fmt.Errorf("%s: this box has no text; say what to do, or remove it", e.place)
 		}
 	}
-	if c.numbered {
+	if c.ordered {
 		return refuseTooMany(c.name, c.entries)
 	}
 	return nil
@@ -267,5 +258,3 @@ func storyOf(b *box) string {
 	}
 	return ""
 }
-
-var namesStory = lazy.Compile(`\[US-?(\d+)\]|User Story (\d+)`)

@@ -47,9 +47,10 @@ type section struct {
 
 // A document is a Markdown file's boxes. It knows nothing of planners.
 type document struct {
-	name  string
-	lines []string
-	boxes []*box
+	name     string
+	lines    []string
+	boxes    []*box
+	sections []*section
 	// fences has the content of each fenced block.
 	fences []excerpt
 	// quoted marks the lines of code, quotes and comments.
@@ -163,6 +164,7 @@ func (d *document) enter(heading *ast.Heading) {
 		parent = parent.parent
 	}
 	d.section = &section{title: title, level: heading.Level, start: line + 1, end: len(d.lines), parent: parent}
+	d.sections = append(d.sections, d.section)
 }
 
 func (d *document) item(item *ast.ListItem, above []string, outer *box) {

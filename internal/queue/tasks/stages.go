@@ -10,6 +10,9 @@ import (
 )
 
 const (
+	// maxNamed is far more phrases than a task has.
+	maxNamed = 50
+
 	anyLabel  = `(?:T-?)?\d+(?:\.\d+)*[a-z]?\b`
 	labelList = `(?:(?:\s*(?:[,&+/–-]|and|to|through)\s*)+(?:[Tt]asks?\s+)?` + anyLabel + `)*`
 )
@@ -48,8 +51,8 @@ func (c *checklist) findDependencies() {
 			}
 		}
 		needed := make([]bool, len(c.entries))
-		for _, phrase := range dependsOn.FindAllStringSubmatch(e.own, maxJoined) {
-			for _, named := range labelOrRange.FindAllStringSubmatch(phrase[1]+phrase[2], maxJoined) {
+		for _, phrase := range dependsOn.FindAllStringSubmatch(e.own, maxNamed) {
+			for _, named := range labelOrRange.FindAllStringSubmatch(phrase[1]+phrase[2], maxOrdered) {
 				for _, j := range indexesOf(named[1], named[2], byLabel, i) {
 					needed[j] = true
 				}

@@ -17,7 +17,8 @@ func read(t *testing.T, name, content string) ([]tasks.Task, error) {
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return tasks.ReadFile(name, path)
+	backlog, err := tasks.Read(name, path, tasks.Options{})
+	return backlog.Tasks, err
 }
 
 func TestChecklist(t *testing.T) {
@@ -76,12 +77,22 @@ func TestAnIDOutlastsOtherEdits(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	t.Parallel()
 	for file, want := range map[string]string{
-		"- a\n- b\n":                            `t.md has no tasks; start each with "- [ ] "`,
-		"- [ ] a\n- [ ]\n":                      "t.md:2: this box has no text",
-		"- [ ] a\n- [ ] a\n":                    "t.md:2: this task is the same as the one at t.md:1",
-		"- [ ] a\n-[ ] b\n":                     "t.md:2: this box is no list item",
-		"- [x] a\n-[ ] b\n":                     "t.md:2: this box is no list item",
-		"-\u00a0[\u00a0]\u00a0a\n- [ ] b\n":     "t.md:1: this box is no list item",
+		"- a\n- b\n":         `t.md has no tasks; start each with "- [ ] "`,
+		"- [ ] a\n- [ ]\n":   "t.md:2: this box has no text",
+		"- [ ] a\n- [ ] a\n": "t.md:2: this task is the same as the one at t.md:1",
+		"## [ ] a\n":         "t.md has no tasks; t.md:1 is passed over (no list item",
+		"- [ ] 1. a, depends on 2\n- [ ] 2. b, depends on 1\n":            `t.md:1: the dependencies go in a circle: "1" after "2" after "1"`,
+		"\ufeff- [ ] a\n- [ ] \xcc\xed\n":                                 "t.md:2: this is not UTF-8 text",
+		"\xff\xfea\x00\n\x00\x00\xd8b\x00":                                "t.md:2: this is not UTF-8 text",
+		"\xfe\xff\x00a\x00\nb":                                            "t.md:2: this is not UTF-8 text",
+		strings.Repeat("- [ ] 1. a\n", 2001):                              "t.md has 2001 open tasks",
+		"{\n\"tasks\": [,]}":                                              "t.json:2: not valid JSON",
+		`[{"tasks": []}]`:                                                 "t.json has no tasks",
+		`{"a": {"tasks": []}, "b": {"tasks": []}}`:                        `t.json has no tag "master"; pick one with --tag: a, b`,
+		`{"tasks": [{"id": 1}]}`:                                          `t.json:1: this task needs an "id" and a "title"`,
+		`{"tasks": [{"id": 1, "title": "a"}, {"id": "1", "title": "b"}]}`: `t.json:1: the id "1" is also used`,
+		`{"tasks": [{"id": 1, "title": "a", "dependencies": [7]}]}`:       `t.json:1: task "1" depends on "7", and there is no such task`,
+		`{"tasks": [{"id": 1, "title": "a", "dependencies": [2]}, {"id": 2, "title": "b", "dependencies": [1]}]}`: "t.json:1: the dependencies go in a circle",
 		"# nothing\n":                           "t.toml has no tasks",
 		"[[task]]\ntask = “a”\n":                "t.toml:2: not valid TOML",
 		"[[tasks]]\ntask = 'a'\n":               `t.toml:1: unknown key "tasks"; did you mean "task"?`,

@@ -16,7 +16,7 @@ var lineWithEnd = lazy.Compile(`[^\r\n]*(?:\r\n|\r|\n|$)`)
 func CanTick(name string) bool { return !hasEnding(name, ".toml") }
 
 // Tick marks the entries with these ids as done in a file's content, and each parent that has no other work left.
-// No other byte changes. It also returns the ids that it has found, done or not.
+// No other byte changes. name is the path from the project's folder. It also returns the ids that it has found, done or not.
 func Tick(name string, content []byte, ids map[string]bool) (ticked []byte, found map[string]bool, err error) {
 	text, err := config.DecodeText(name, content)
 	if err != nil {
@@ -38,7 +38,7 @@ func Tick(name string, content []byte, ids map[string]bool) (ticked []byte, foun
 }
 
 func tickBoxes(name, text string, ids, found map[string]bool) (string, error) {
-	c, err := newChecklist(name, config.PlainLines(text), Options{})
+	c, err := newChecklist(name, name, config.PlainLines(text), Options{Project: "."})
 	if err != nil {
 		return "", err
 	}

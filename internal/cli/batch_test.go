@@ -78,6 +78,44 @@ func TestTwelveBrokenModulesEndGreen(t *testing.T) {
 	s.command(0, "check")
 }
 
+// killBatchAt starts a batch, and kills it once one of its records holds a text.
+func killBatchAt(t *testing.T, s scene, moment string, args []string) {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), testenv.Binary(t), args...)
+	if cmd.Dir, cmd.Env = s.dir, s.env; cmd.Start() != nil {
+		t.Fatal("it did not start")
+	}
+	s.await(moment, func() (found bool) {
+		ledgers, _ := filepath.Glob(s.dir + "/.git/tillgreen/batches/*.jsonl")
+		journals, _ := filepath.Glob(s.dir + "/.git/tillgreen/runs/*/journal.jsonl")
+		for _, file := range append(ledgers, journals...) {
+			text, _ := os.ReadFile(file)
+			found = found || strings.Contains(string(text), moment)
+		}
+		return found
+	})
+	_, _ = cmd.Process.Kill(), cmd.Wait()
+}
+
+func TestTicksAreRightAfterAKill(t *testing.T) {
+	t.Parallel()
+	for _, moment := range []string{`"landed":`, `"settled"`, "Tick what has landed"} {
+		t.Run(moment, func(t *testing.T) {
+			t.Parallel()
+			dir, env := brokenModules(t, 1, false, "")
+			s := scene{t, dir, env}
+			s.sh(`printf -- '- [ ] a\n- [ ]* b\n' > TODO.md; git add -A; git commit -qm list`)
+			args := []string{"batch", "TODO.md", "--tick", "--agent-cmd", "echo good > src/m01"}
+			killBatchAt(t, s, moment, args)
+			branch := s.command(0, args...).Get("projects.0.branch").Str
+			got := s.sh("git show " + branch + ":TODO.md; git rev-list --count main.." + branch + "; git worktree list | wc -l")
+			if want := "- [x] a - [ ]* b 2 1"; strings.Join(strings.Fields(got), " ") != want {
+				t.Errorf("the list, the commits and the worktrees are %q, want %s", got, want)
+			}
+		})
+	}
+}
+
 func TestAKilledBatchGoesOn(t *testing.T) {
 	t.Parallel()
 	for _, moment := range []string{`"try"`, `"snapshot"`, `"turned"`, `"no_new_failures","message"`, `"landed":`, `"settled"`} {
@@ -85,20 +123,7 @@ func TestAKilledBatchGoesOn(t *testing.T) {
 			t.Parallel()
 			dir, env := brokenModules(t, 3, false, "")
 			s := scene{t, dir, env}
-			cmd := exec.CommandContext(t.Context(), testenv.Binary(t), byFailures(1)...)
-			if cmd.Dir, cmd.Env = dir, env; cmd.Start() != nil {
-				t.Fatal("it did not start")
-			}
-			s.await(moment, func() (found bool) {
-				ledgers, _ := filepath.Glob(dir + "/.git/tillgreen/batches/*.jsonl")
-				journals, _ := filepath.Glob(dir + "/.git/tillgreen/runs/*/journal.jsonl")
-				for _, file := range append(ledgers, journals...) {
-					text, _ := os.ReadFile(file)
-					found = found || strings.Contains(string(text), moment)
-				}
-				return found
-			})
-			_, _ = cmd.Process.Kill(), cmd.Wait()
+			killBatchAt(t, s, moment, byFailures(1))
 			asked := s.sh("touch ../asked; head -n 1 ../asked")
 			s.expectLandedOnce(s.command(0, byFailures(2)...).Get("projects.0.branch").Str, 3)
 			// Only a turn that was itself cut short may be taken again.

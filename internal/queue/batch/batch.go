@@ -64,6 +64,7 @@ type Task struct {
 	Repo  string   `json:"repo,omitempty"`
 	After []string `json:"after,omitempty"`
 
+	checkpoint bool
 	// entries are the ids of what it does in the task file.
 	entries []string
 }

@@ -33,7 +33,7 @@ func (b *Batch) readFile(ctx context.Context, name string) error {
 		if t.Name == "" && t.Text == "" && t.Repo != "" {
 			job.Title = "Make the checks pass in " + withoutLogin(t.Repo)
 		}
-		b.listed = append(b.listed, Task{Assignment: job, ID: t.ID, Repo: t.Repo, After: t.After, entries: t.Entries})
+		b.listed = append(b.listed, Task{Assignment: job, ID: t.ID, Repo: t.Repo, After: t.After, checkpoint: t.Checkpoint, entries: t.Entries})
 	}
 	for _, t := range backlog.Tasks {
 		if b.projects[t.Repo] == nil && !address.MatchString(t.Repo) {

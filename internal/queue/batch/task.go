@@ -11,6 +11,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/queue/race"
 	"github.com/tillgreen/tillgreen/internal/run/events"
+	"github.com/tillgreen/tillgreen/internal/run/history"
 )
 
 // State is how far a task has got. One whose run ended otherwise than green has that run's outcome.
@@ -97,6 +98,9 @@ func (b *Batch) runAndLand(ctx context.Context, landing *app.Landing, task Task,
 	observe := func(string) (events.Sink, func()) { return b.Board.observer(task.ID), func() {} }
 	winner, report, err := race.Best(ctx, landing.Attempts(task.Assignment, b.pool, t.ids()...), observe)
 	for sentAt := -1; err == nil; {
+		if b.passesCheckpoint(task, report.End, landing.Standing()) {
+			return &Result{State: Unneeded, Ending: model.Ending{Reason: model.AllGreen, Message: "The agent found nothing to change at this checkpoint."}}, nil
+		}
 		if report.End.Reason.Outcome() != model.Green {
 			return new(resultOf(report.End.Ending)), nil
 		}
@@ -119,6 +123,12 @@ func (b *Batch) runAndLand(ctx context.Context, landing *app.Landing, task Task,
 		}
 	}
 	return nil, err
+}
+
+// passesCheckpoint keeps a task such as "Ensure all tests pass" from holding up the rest when they do.
+func (b *Batch) passesCheckpoint(task Task, end *history.End, checks model.Checks) bool {
+	unchanged := end.Reason == model.NoChange && len(end.Changes) == 0
+	return task.checkpoint && unchanged && (b.order.Tolerant || len(checks.Failing()) == 0)
 }
 
 func landedResult(landing *app.Landing, t try) Result {

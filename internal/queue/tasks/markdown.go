@@ -17,7 +17,7 @@ const maxIndent = 200
 
 var (
 	// A label is a planner's number for a task: "T014", "2." or "2.1".
-	labelled     = lazy.Compile(`^[*_~]*(?:(T-?\d+(?:\.\d+)*[a-z]?)[.:]?|(\d+(?:\.\d+)+[a-z]?)[.:)]?|(\d+[a-z]?)[.)])(\\?\*)?[*_~]*(?:\s|$)`)
+	labelled     = lazy.Compile(`^[*_~]*(?:(T-?\d+(?:\.\d+){0,7}[a-z]?)[.:]?|(\d+(?:\.\d+){1,7}[a-z]?)[.:)]?|(\d+[a-z]?)[.)])(\\?\*)?[*_~]*(?:\s|$)`)
 	optionalStar = lazy.Compile(`^ ?\\?\*\s`)
 )
 

@@ -79,7 +79,7 @@ func newBoard(name, tag, path string, list gjson.Result, lines *lineCounter) *bo
 	b := &board{name: name, tag: tag, byLabel: map[string]*card{}, held: map[*card]string{}}
 	add := func(value gjson.Result, path string, parent *card) *card {
 		c := &card{value: value, path: path, parent: parent, line: lines.at(value.Index), label: labelOf(value.Get("id"))}
-		c.status = cmp.Or(strings.ToLower(value.Get("status").Str), "pending")
+		c.status = cmp.Or(strings.ToLower(strings.TrimSpace(value.Get("status").Str)), "pending")
 		if parent != nil && !strings.HasPrefix(c.label, parent.label+".") {
 			c.label = parent.label + "." + c.label
 		}

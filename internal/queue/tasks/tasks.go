@@ -36,6 +36,8 @@ type Task struct {
 	Spec []string `json:"-"`
 	// Parts has the titles of the file's entries, if several must land together.
 	Parts []string `json:"-"`
+	// Checkpoint is set for a planner's task that only verifies those before it, and so may find nothing to change.
+	Checkpoint bool `json:"-"`
 	// Entries has the ids of the file's entries that the task does, for Tick.
 	Entries []string `json:"-"`
 }

@@ -4,8 +4,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tillgreen/tillgreen/internal/sys/lazy"
 	"github.com/tillgreen/tillgreen/internal/sys/words"
 )
+
+var onlyVerifies = lazy.Compile(`(?i)^(?:(?:final )?checkpoint|final (?:verification|validation)|verify|confirm|(?:re-?)?run)\b` +
+	`|^(?:ensure|validate|check)\b.*\b(?:pass(?:es)?|green)\b|^(?:最终)?检查点|^(?:最終)?チェックポイント`)
 
 // An entry is an open task as its file has it, whatever the format.
 type entry struct {
@@ -45,6 +49,7 @@ func (u *unit) task() Task {
 		task.Entries = append(task.Entries, e.id())
 	}
 	if len(u.entries) == 1 {
+		task.Checkpoint = first.label != "" && onlyVerifies.MatchString(withoutLabel(firstLine(first.own)))
 		return task
 	}
 	code := u.entries[max(slices.IndexFunc(u.entries, func(e *entry) bool { return !e.isTest() && e != first }), 0)]

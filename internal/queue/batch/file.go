@@ -27,6 +27,9 @@ func (b *Batch) readFile(ctx context.Context, name string) error {
 	if err != nil {
 		return model.Because(model.BadConfig, err)
 	}
+	if err := b.canTick(ctx, name); err != nil {
+		return err
+	}
 	b.passed = backlog.PassedOver
 	for _, t := range backlog.Tasks {
 		job := app.Assignment{Title: withoutLogin(t.Title()), Text: t.Text, Background: t.Background, Spec: t.Spec, Parts: t.Parts, Checks: t.Checks}
@@ -42,6 +45,10 @@ func (b *Batch) readFile(ctx context.Context, name string) error {
 			}
 		}
 	}
+	return nil
+}
+
+func (b *Batch) canTick(ctx context.Context, name string) error {
 	if !b.order.Tick {
 		return nil
 	}

@@ -98,7 +98,7 @@ func (b *Batch) runAndLand(ctx context.Context, landing *app.Landing, task Task,
 	observe := func(string) (events.Sink, func()) { return b.Board.observer(task.ID), func() {} }
 	winner, report, err := race.Best(ctx, landing.Attempts(task.Assignment, b.pool, t.ids()...), observe)
 	for sentAt := -1; err == nil; {
-		if b.passesCheckpoint(task, report.End, landing.Standing()) {
+		if b.passesCheckpoint(task, report.Run, landing.Standing()) {
 			return &Result{State: Unneeded, Ending: model.Ending{Reason: model.AllGreen, Message: "The agent found nothing to change at this checkpoint."}}, nil
 		}
 		if report.End.Reason.Outcome() != model.Green {
@@ -126,8 +126,8 @@ func (b *Batch) runAndLand(ctx context.Context, landing *app.Landing, task Task,
 }
 
 // passesCheckpoint keeps a task such as "Ensure all tests pass" from holding up the rest when they do.
-func (b *Batch) passesCheckpoint(task Task, end *history.End, checks model.Checks) bool {
-	unchanged := end.Reason == model.NoChange && len(end.Changes) == 0
+func (b *Batch) passesCheckpoint(task Task, run history.Run, checks model.Checks) bool {
+	unchanged := run.End.Reason == model.NoChange && len(run.End.Changes) == 0 && len(run.Last().Turn.Refused) == 0
 	return task.checkpoint && unchanged && (b.order.Tolerant || len(checks.Failing()) == 0)
 }
 

@@ -59,11 +59,11 @@ func parseBox(line string) (boxStart, bool) {
 	}
 	box.mark = strings.TrimFunc(line[box.markStart:box.markEnd], func(r rune) bool { return isBlank(r) || r == '\ufe0f' })
 	switch {
-	case box.mark == "" || strings.Contains("☐□⬜", box.mark):
+	case box.mark == "" || strings.ContainsAny(box.mark, "☐□⬜"):
 		box.state = open
-	case strings.Contains(ticks, box.mark):
+	case strings.ContainsAny(box.mark, ticks):
 		box.state = done
-	case strings.Contains("-~/", box.mark):
+	case strings.ContainsAny(box.mark, "-~/"):
 		box.state = started
 	default:
 		box.state = otherMark

@@ -17,7 +17,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/testkit/testenv"
 )
 
-func backlogOf(t testing.TB, name string, files map[string]string, o tasks.Options) tasks.Backlog {
+func backlogOf(t *testing.T, name string, files map[string]string, o tasks.Options) tasks.Backlog {
 	t.Helper()
 	o.Project = t.TempDir()
 	testenv.Write(t, o.Project, files)
@@ -212,7 +212,7 @@ func TestTaskMaster(t *testing.T) {
 	}
 }
 
-func tick(t testing.TB, name, content string, landed ...tasks.Task) string {
+func tick(t *testing.T, name, content string, landed ...tasks.Task) string {
 	t.Helper()
 	ids := map[string]bool{}
 	for _, task := range landed {
@@ -249,18 +249,8 @@ func TestTickKeepsTheOtherBytes(t *testing.T) {
 func TestNoBoxIsLost(t *testing.T) {
 	testenv.Seed(t, 300)
 	path := filepath.Join(t.TempDir(), "t.md")
-	starts := []string{"- [ ] ", "- [ ] 1. ", "- [ ] 1.1 ", "- [ ] 2. ", "- [ ] T1 [P] ", "- [ ] Write a failing test ", "• [ ] ", "3. [ ] ", "- [x] 1. ", "- [ ]* ", "- ", "## ", "> - [ ] ", ""}
-	others := []string{"", "```", "<div>", "</div>", "<!--", "-->", "---", "===", "-", "#"}
 	rapid.Check(t, func(t *rapid.T) {
-		lines := make([]string, rapid.IntRange(1, 12).Draw(t, "lines"))
-		for i := range lines {
-			lines[i] = rapid.SampledFrom([]string{"", "", "  ", "    ", "\t"}).Draw(t, "indent")
-			if rapid.IntRange(0, 3).Draw(t, "kind") == 0 {
-				lines[i] += rapid.SampledFrom(others).Draw(t, "other")
-			} else {
-				lines[i] += fmt.Sprintf("%sw%dw", rapid.SampledFrom(starts).Draw(t, "start"), i)
-			}
-		}
+		lines := randomLines(t)
 		file := strings.Join(lines, "\n")
 		if err := os.WriteFile(path, []byte(file), 0o600); err != nil {
 			t.Fatal(err)
@@ -299,4 +289,19 @@ func TestNoBoxIsLost(t *testing.T) {
 			t.Fatalf("%v: %s is left of:\n%s\nin:\n%s", err, outline(left), file, ticked)
 		}
 	})
+}
+
+func randomLines(t *rapid.T) []string {
+	starts := []string{"- [ ] ", "- [ ] 1. ", "- [ ] 1.1 ", "- [ ] 2. ", "- [ ] T1 [P] ", "- [ ] Write a failing test ", "• [ ] ", "3. [ ] ", "- [x] 1. ", "- [ ]* ", "- ", "## ", "> - [ ] ", ""}
+	others := []string{"", "```", "<div>", "</div>", "<!--", "-->", "---", "===", "-", "#"}
+	lines := make([]string, rapid.IntRange(1, 12).Draw(t, "lines"))
+	for i := range lines {
+		lines[i] = rapid.SampledFrom([]string{"", "", "  ", "    ", "\t"}).Draw(t, "indent")
+		if rapid.IntRange(0, 3).Draw(t, "kind") == 0 {
+			lines[i] += rapid.SampledFrom(others).Draw(t, "other")
+		} else {
+			lines[i] += fmt.Sprintf("%sw%dw", rapid.SampledFrom(starts).Draw(t, "start"), i)
+		}
+	}
+	return lines
 }

@@ -271,16 +271,7 @@ func TestNoBoxIsLost(t *testing.T) {
 				ids[id] = true
 			}
 		}
-		for _, passed := range backlog.PassedOver {
-			said = append(said, passed.Place+";")
-		}
-		all := strings.Join(said, "\n")
-		for i, line := range lines {
-			named := strings.Contains(all, fmt.Sprintf("w%dw", i)) || strings.Contains(all, fmt.Sprintf("t.md:%d;", i+1))
-			if strings.Contains(line, "[ ]") && !named {
-				t.Fatalf("line %d is lost in:\n%s", i+1, file)
-			}
-		}
+		expectAllNamed(t, lines, said, backlog)
 		ticked, _, err := tasks.Tick("t.md", []byte(file), ids)
 		if err := errors.Join(err, os.WriteFile(path, ticked, 0o600)); err != nil {
 			t.Fatal(err)
@@ -304,4 +295,17 @@ func randomLines(t *rapid.T) []string {
 		}
 	}
 	return lines
+}
+
+func expectAllNamed(t *rapid.T, lines, said []string, backlog tasks.Backlog) {
+	for _, passed := range backlog.PassedOver {
+		said = append(said, passed.Place+";")
+	}
+	all := strings.Join(said, "\n")
+	for i, line := range lines {
+		named := strings.Contains(all, fmt.Sprintf("w%dw", i)) || strings.Contains(all, fmt.Sprintf("t.md:%d;", i+1))
+		if strings.Contains(line, "[ ]") && !named {
+			t.Fatalf("line %d is lost in:\n%s", i+1, strings.Join(lines, "\n"))
+		}
+	}
 }

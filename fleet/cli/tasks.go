@@ -19,17 +19,24 @@ import (
 	"github.com/tillgreen/tillgreen/internal/queue/tasks"
 	"github.com/tillgreen/tillgreen/internal/sys/git"
 	"github.com/tillgreen/tillgreen/internal/sys/secret"
+	"github.com/tillgreen/tillgreen/internal/sys/words"
 )
 
 // readTasks returns a file's tasks as workers need them: each with a repository that is the same from any folder.
 func (a *invocation) readTasks(ctx context.Context, file string) ([]tasks.Task, error) {
-	list, err := tasks.ReadFile(file, file)
+	backlog, err := tasks.Read(file, file, tasks.Options{Project: "."})
 	if err != nil {
 		return nil, model.Because(model.BadUsage, err)
 	}
+	for _, passed := range backlog.PassedOver {
+		why, _, _ := strings.Cut(passed.Why, "; --") // Those flags are a batch's.
+		fmt.Fprintln(a.stderr, words.Plain(fmt.Sprintf("passed over: %s (%s)", strings.TrimSpace(passed.Place+" "+passed.Title), why)))
+	}
+	list := backlog.Tasks
 	fallback, fallbackErr := a.defaultRepo(ctx)
 	for i := range list {
 		task := &list[i]
+		task.Text = strings.TrimSpace(task.Text + "\n\n" + task.Background)
 		if task.Repo == "" {
 			task.Repo = fallback
 			err = fallbackErr

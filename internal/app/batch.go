@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/config"
 	"github.com/tillgreen/tillgreen/internal/lang/toolchain"
@@ -107,7 +106,7 @@ func (p *BatchProject) jobFor(task Assignment, now *landed) Job {
 	job := p.guarding("", task.Spec...)
 	// It is the batch that delivers.
 	job.Delivery = model.Delivery{}
-	job.Goal = model.Goal{Task: strings.TrimSpace(task.Text + "\n\n" + task.Background), Own: slices.Clone(task.Own), Batch: now.batch}
+	job.Goal = model.Goal{Task: task.Text, Background: task.Background, Own: slices.Clone(task.Own), Batch: now.batch}
 	settings := &job.Config
 	settings.Brakes.MaxLines *= max(len(task.Parts), 1)
 	settings.Checks = p.withChecks(slices.Concat(now.commands, task.Checks))

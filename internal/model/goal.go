@@ -12,6 +12,8 @@ type Goal struct {
 	Task string `json:"task,omitempty"`
 	// Source is set if the task comes from an issue or a pull request.
 	Source *Source `json:"source,omitempty"`
+	// Background is for the agent to read. The proof goes by the task alone.
+	Background string `json:"background,omitempty"`
 	// Tolerant is set if the baseline's failures may stay.
 	Tolerant bool `json:"no_new_failures,omitempty"`
 	// Confirm is set if a person is to approve each round.

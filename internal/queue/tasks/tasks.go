@@ -95,12 +95,6 @@ func Read(name, path string, o Options) (Backlog, error) {
 	}
 }
 
-// ReadFile returns only the tasks of a file.
-func ReadFile(name, path string) ([]Task, error) {
-	backlog, err := Read(name, path, Options{Project: "."})
-	return backlog.Tasks, err
-}
-
 func hasEnding(name, ending string) bool { return strings.EqualFold(filepath.Ext(name), ending) }
 
 func firstLine(text string) string {

@@ -61,7 +61,7 @@ func Build(in Input) (string, error) {
 	last := in.Run.Last()
 	open := run.Open(run.Standing())
 	f := fields{
-		Task: strings.TrimSpace(run.Goal.Task), Round: run.Turns() + 1, Limit: run.Limit(), MaxLines: run.Config.Brakes.MaxLines,
+		Task: strings.TrimSpace(run.Goal.Task + "\n\n" + run.Goal.Background), Round: run.Turns() + 1, Limit: run.Limit(), MaxLines: run.Config.Brakes.MaxLines,
 		Checks: run.Config.Checks, Coverage: run.Config.Coverage, Tests: run.Config.Guard.Tests,
 		Allow: strings.Join(in.Rules.Allow, ", "), Protect: strings.Join(in.Rules.Protect, ", "),
 		Commands: strings.Join(in.Rules.Commands, ", "), Deny: strings.Join(in.Rules.Deny, ", "), Frozen: strings.Join(run.Contributed(), ", "),

@@ -94,7 +94,8 @@ func trailerOf(run string) string { return "Tillgreen-Run: " + run + "\n" }
 func landedTitles(run history.Run) string {
 	var titles []string
 	for _, round := range run.Rounds[1:] {
-		if round.Landed.Commit != "" {
+		// The batch's own round only ticks the task file.
+		if round.Landed.Commit != "" && round.Landed.Run != run.ID {
 			titles = append(titles, round.Turn.Message)
 		}
 	}

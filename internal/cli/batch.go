@@ -12,6 +12,7 @@ import (
 
 	"github.com/tillgreen/tillgreen/internal/config"
 	"github.com/tillgreen/tillgreen/internal/queue/batch"
+	"github.com/tillgreen/tillgreen/internal/run/control"
 	"github.com/tillgreen/tillgreen/internal/sys/words"
 	"github.com/tillgreen/tillgreen/internal/ui/terminal"
 	"github.com/tillgreen/tillgreen/internal/ui/view"
@@ -76,23 +77,30 @@ The same command again goes on where it stopped.`,
 		if dryRun {
 			return planBatch(cmd.Context(), a, b)
 		}
-		a.announce(b.Home.Setup, fmt.Sprintf("Jobs:   %d at a time\n\n", order.Jobs))
-		stop := showBoard(a, b.Board)
-		report, err := b.Run(cmd.Context())
-		stop()
-		if err != nil {
-			return err
-		}
-		fmt.Fprintln(a.stderr)
-		a.outcome = report.Outcome
-		if a.json {
-			report.Print(a.stderr)
-			return view.JSON(a.stdout, report)
-		}
-		report.Print(a.stdout)
-		return nil
+		return runBatch(cmd.Context(), a, b, order.Jobs)
 	}
+	a.detachFlag(cmd)
 	return cmd
+}
+
+func runBatch(ctx context.Context, a *invocation, b *batch.Batch, jobs int) error {
+	id, err := b.Open(ctx)
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+	if ctx, err = a.openJob(ctx, b.Home.Setup, id, control.Batch); err != nil {
+		return err
+	}
+	a.announce(b.Home.Setup, fmt.Sprintf("Jobs:   %d at a time\n\n", jobs))
+	stop := showBoard(ctx, a, b.Board)
+	report, err := b.Run(ctx)
+	stop()
+	if err != nil {
+		return err
+	}
+	a.outcome = report.Outcome
+	return a.printResult(report.Print, report)
 }
 
 func planBatch(ctx context.Context, a *invocation, b *batch.Batch) error {
@@ -109,10 +117,14 @@ func planBatch(ctx context.Context, a *invocation, b *batch.Batch) error {
 }
 
 // showBoard shows a batch on stderr: as a live table, or else in lines. Nothing else may be printed before stop.
-func showBoard(a *invocation, board *batch.Board) (stop func()) {
+func showBoard(ctx context.Context, a *invocation, board *batch.Board) (stop func()) {
 	if a.animated() {
 		live := terminal.StartTable(a.terminal(), board.Table)
-		board.Say = live.Say
+		a.listen(ctx, live)
+		board.Say = func(step view.Step) {
+			fmt.Fprintln(a.log, words.Plain(step.Text))
+			live.Say(step)
+		}
 		return live.Stop
 	}
 	var writing sync.Mutex

@@ -140,6 +140,9 @@ func (a *invocation) leaveParent(setup *app.Setup, run string) {
 	p := a.parent
 	p.leave.Do(func() {
 		p.gone.Store(true)
+		if a.job.Kind == control.Batch {
+			run = a.job.ID
+		}
 		message := fmt.Sprintf("The %s %s goes on in the background.", a.job.Kind, run)
 		report := view.Report{RunDir: setup.Workspace.Runs().Dir(run)}
 		report.ID = run

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tillgreen/tillgreen/internal/app"
+	"github.com/tillgreen/tillgreen/internal/queue/batch"
 	"github.com/tillgreen/tillgreen/internal/ui/view"
 )
 
@@ -16,18 +17,38 @@ func statusCommand(a *invocation) *cobra.Command {
 		Short: "Show where a run stands",
 		Args:  oneRun,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			_, report, err := a.report(cmd.Context(), args)
+			records, report, err := a.report(cmd.Context(), args)
 			if err != nil {
 				return err
 			}
+			tasks := tasksOf(records, report)
 			if a.json {
-				return view.JSON(a.stdout, report.Summary())
+				return view.JSON(a.stdout, struct {
+					view.Summary
+
+					Tasks []batch.Standing `json:"tasks,omitempty"`
+				}{report.Summary(), tasks})
 			}
 			report.Heading(a.stdout)
+			if len(tasks) > 0 {
+				batch.PrintStandings(a.stdout, tasks)
+			}
 			report.Print(a.stdout)
 			return nil
 		},
 	}
+}
+
+// tasksOf is empty for any run but a batch's own.
+func tasksOf(records *app.Records, report view.Report) []batch.Standing {
+	if !report.IsBatch() {
+		return nil
+	}
+	steered, err := records.Steered(report.ID)
+	if err != nil || steered.Job == nil {
+		return nil
+	}
+	return batch.StandingsOf(*steered.Job)
 }
 
 func oneRun(cmd *cobra.Command, args []string) error {

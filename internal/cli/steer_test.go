@@ -38,9 +38,10 @@ func TestANoteAndTheDiffInTheLiveView(t *testing.T) {
 
 func TestStopInTheLiveView(t *testing.T) {
 	t.Parallel()
-	for name, args := range map[string][]string{"run": {"run"}, "race": {"run", "--race", "2"}} {
+	for name, args := range map[string][]string{"run": {"run"}, "race": {"run", "--race", "2"}, "batch": {"batch", "--by", "failures"}} {
 		t.Run(name, func(t *testing.T) {
 			c := newConsole(t, 80, 24)
+			testenv.Sh(t, c.dir, c.env, "git init -q; git config user.name t; git config user.email t@example.com; git add -A; git commit -qm First")
 			c.tillgreen(append(args, "--agent-cmd", hold)...)
 			c.see("is working(?s:.*)" + keysRow)
 			c.press("s\n")

@@ -13,6 +13,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/queue/budget"
 	"github.com/tillgreen/tillgreen/internal/queue/tasks"
+	"github.com/tillgreen/tillgreen/internal/run/control"
 	"github.com/tillgreen/tillgreen/internal/run/journal"
 )
 
@@ -53,7 +54,9 @@ type Batch struct {
 	passed   []tasks.PassedOver
 	projects map[string]*project // by Task.Repo
 	ledger   *ledger
-	pool     *budget.Pool
+	// resumed is set if it goes on with an earlier go.
+	resumed bool
+	pool    *budget.Pool
 }
 
 // Task is a job with its place in the batch.
@@ -69,16 +72,20 @@ type Task struct {
 	entries []string
 }
 
-// Run takes the batch as far as it can go. An error means that no task was begun.
+// Run takes an open batch as far as it can go, as the job that ctx belongs to. An error means that no task was begun.
 func (b *Batch) Run(ctx context.Context) (Report, error) {
 	started := time.Now()
-	if err := b.takeUp(ctx); err != nil {
+	if b.resumed {
+		b.Board.note("", "going on with batch "+b.ledger.read().ID+", on the tree as that found it; --fresh starts over from your tree as it is now")
+	}
+	if err := b.clone(ctx); err != nil {
 		return Report{}, err
 	}
-	defer b.ledger.close()
+	defer b.publish(control.OwnerOf(ctx))()
 	b.pool = budget.New(b.Home.Config.Brakes, b.order.Jobs*max(b.order.Race.Attempts, 1), b.ledger.read().usage())
 	err := b.passes(ctx)
 	report := b.conclude(ctx, cmp.Or(context.Cause(ctx), err))
+	report.Notes = b.unheard(ctx)
 	report.Seconds = time.Since(started).Round(time.Millisecond).Seconds()
 	for _, warning := range b.Home.Announce(ctx, report.event(b.Home.Workspace.Dir, b.title())) {
 		b.Board.note("", warning)
@@ -86,24 +93,22 @@ func (b *Batch) Run(ctx context.Context) (Report, error) {
 	return report, nil
 }
 
-// takeUp opens the record, and goes on with the last batch of this order if that makes sense.
-func (b *Batch) takeUp(ctx context.Context) (err error) {
+// Open takes the record, and returns the batch's id. That is the last one's of this order, if it makes sense to go on. Close must follow.
+func (b *Batch) Open(ctx context.Context) (id string, err error) {
 	if b.ledger, err = openLedger(b.Home, b.title()); err != nil {
-		return err
+		return "", err
 	}
-	if last := b.ledger.read(); b.goesOn(ctx, last) {
-		b.Board.note("", "going on with batch "+last.ID+", on the tree as that found it; --fresh starts over from your tree as it is now")
-	} else {
-		err = b.ledger.append(entry{Start: &start{Format: ledgerFormat, ID: journal.NewID()}})
+	b.resumed = b.goesOn(ctx, b.ledger.read())
+	if !b.resumed {
+		if err := b.ledger.append(entry{Start: &start{Format: ledgerFormat, ID: journal.NewID()}}); err != nil {
+			return "", errors.Join(err, b.ledger.close())
+		}
 	}
-	if err == nil {
-		err = b.clone(ctx)
-	}
-	if err != nil {
-		return errors.Join(err, b.ledger.close())
-	}
-	return nil
+	return b.ledger.read().ID, nil
 }
+
+// Close lets another process take up the batch.
+func (b *Batch) Close() error { return b.ledger.close() }
 
 func (b *Batch) goesOn(ctx context.Context, last state) bool {
 	return last.ID != "" && !b.order.Fresh && !b.outdated(ctx, last)

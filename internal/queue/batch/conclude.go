@@ -123,6 +123,7 @@ func (b *Batch) taskReport(r *row, tries []try) TaskReport {
 		if run := t.best(); run.ID != "" {
 			report.Runs = append(report.Runs, run.ID)
 			report.Rounds += run.Turns()
+			report.Questions = run.Questions()
 			report.command = b.command("tillgreen", t.Project)
 		}
 	}

@@ -17,6 +17,8 @@ import (
 	"github.com/tillgreen/tillgreen/internal/app"
 	"github.com/tillgreen/tillgreen/internal/config"
 	"github.com/tillgreen/tillgreen/internal/model"
+	"github.com/tillgreen/tillgreen/internal/run/control"
+	"github.com/tillgreen/tillgreen/internal/run/events"
 	"github.com/tillgreen/tillgreen/internal/sys/proc"
 	"github.com/tillgreen/tillgreen/internal/sys/shell"
 )
@@ -159,7 +161,16 @@ func (b *Batch) open(ctx context.Context, p *project) (*app.Landing, error) {
 	p.once.Do(func() {
 		at := p.place(b.ledger.read().ID)
 		b.Board.progress("checking " + cmp.Or(p.repo, "the tree"))
-		if p.landing, p.err = p.setup.OpenLanding(ctx, at.Run, b.title(), b.Board.observer("")); p.err == nil {
+		joined := false
+		show := b.Board.observer("")
+		observer := func(event events.Event) {
+			// The batch is under way once it has a record, and runs a check.
+			if _, starts := event.(events.Working); starts && !joined && at.run().ID != "" {
+				joined = control.OwnerOf(ctx).Join(at.Run) == nil
+			}
+			show(event)
+		}
+		if p.landing, p.err = p.setup.OpenLanding(ctx, at.Run, b.title(), observer); p.err == nil {
 			p.err = b.ledger.append(entry{Opened: &at})
 		}
 	})

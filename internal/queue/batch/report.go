@@ -25,6 +25,7 @@ type Report struct {
 	Tasks      []TaskReport       `json:"tasks"`
 	PassedOver []tasks.PassedOver `json:"passed_over,omitempty"`
 	Projects   []ProjectReport    `json:"projects"`
+	Notes      []string           `json:"notes,omitempty"`
 	Usage      model.Usage        `json:"usage"`
 	Seconds    float64            `json:"seconds"`
 	Record     string             `json:"record"`
@@ -40,6 +41,8 @@ type TaskReport struct {
 	// Runs has a second id if the first result was sent back.
 	Runs   []string `json:"runs"`
 	Rounds int      `json:"rounds"`
+	// Questions are what its agents have asked.
+	Questions []string `json:"questions,omitempty"`
 
 	command string
 }
@@ -77,6 +80,9 @@ func (r Report) Print(out io.Writer) {
 		task.print(out, i+1)
 	}
 	printPassedOver(out, r.PassedOver)
+	for _, note := range r.Notes {
+		printf(out, "\nNote: %s\n", note)
+	}
 	for _, project := range r.Projects {
 		project.print(out, r.Batch)
 	}
@@ -111,6 +117,9 @@ func (t TaskReport) print(out io.Writer, number int) {
 	}
 	run := t.Runs[len(t.Runs)-1]
 	detail("Run %s, %s. %s", strings.Join(t.Runs, ", then "), words.Count(t.Rounds, "round"), words.Line(t.Message, 300))
+	for _, question := range t.Questions {
+		detail("asks: %s", question)
+	}
 	switch {
 	case t.State == State(model.Paused):
 		detail("look:    %s status %s", t.command, run)

@@ -11,9 +11,11 @@ import (
 
 	"github.com/tillgreen/tillgreen/internal/app"
 	"github.com/tillgreen/tillgreen/internal/model"
+	"github.com/tillgreen/tillgreen/internal/run/control"
 	"github.com/tillgreen/tillgreen/internal/run/events"
 	"github.com/tillgreen/tillgreen/internal/run/history"
 	"github.com/tillgreen/tillgreen/internal/run/journal"
+	"github.com/tillgreen/tillgreen/internal/run/loop"
 	"github.com/tillgreen/tillgreen/internal/ui/view"
 )
 
@@ -57,7 +59,11 @@ func Best(ctx context.Context, attempts []*app.Attempt, observe Observe) (*app.A
 	if len(attempts) > 1 || winner.Setup.Race.Attempts > 0 {
 		result := decided(attempts)
 		if result == nil {
-			return decide(ctx, attempts, observe, send)
+			winner, report, err := decide(ctx, attempts, observe, send)
+			if err != nil {
+				return nil, report, err
+			}
+			return heed(ctx, winner, report, send)
 		}
 		winner = attempts[slices.IndexFunc(attempts, func(a *app.Attempt) bool { return a.ID == result.Winner })]
 		if _, err := record(ctx, attempts, *result, send); err != nil {
@@ -65,6 +71,17 @@ func Best(ctx context.Context, attempts []*app.Attempt, observe Observe) (*app.A
 		}
 	}
 	report, err := winner.Work(ctx, send)
+	if err != nil {
+		return winner, report, err
+	}
+	return heed(ctx, winner, report, send)
+}
+
+// heed has a green attempt go on if a note has come since it ended.
+func heed(ctx context.Context, winner *app.Attempt, report view.Report, send events.Sink) (_ *app.Attempt, _ view.Report, err error) {
+	for err == nil && ctx.Err() == nil && report.End.Reason.Outcome() == model.Green && len(control.OwnerOf(ctx).Hints(report.Run)) > 0 {
+		report, err = winner.Resume(ctx, loop.ResumeOptions{}, send)
+	}
 	return winner, report, err
 }
 

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/run/control"
@@ -87,15 +88,25 @@ func inTurn(run history.Run) bool {
 	return run.TurnStarted != nil && run.TurnEnded == nil && run.Pending == nil && (run.Worktree == "" || hasCopy(run))
 }
 
-// DiffOf writes the changes so far of each of a job's runs that is at work.
-func (r *Records) DiffOf(ctx context.Context, out io.Writer, job control.Job) error {
+// DiffOf writes a job's changes so far. In a race or a batch, a line that git passes over says whose each patch is.
+func (r *Records) DiffOf(ctx context.Context, out io.Writer, job control.Job) (all []model.Change, err error) {
 	for _, run := range r.RunsOf(job) {
-		if run.End != nil && job.Kind != control.Run {
+		// A task that has ended is in the batch's own run, or will not be.
+		if job.Kind == control.Batch && run.End != nil && !run.IsBatch() {
 			continue
 		}
-		if _, err := r.diffSoFar(ctx, out, run); err != nil {
-			return err
+		var patch strings.Builder
+		changes, err := r.diffSoFar(ctx, &patch, run)
+		if err != nil {
+			return nil, err
 		}
+		if job.Kind != control.Run && len(changes) > 0 {
+			fmt.Fprintf(out, "# run %s: %s\n", run.ID, words.Line(run.Goal.Task, 100))
+		}
+		if _, err := io.WriteString(out, patch.String()); err != nil {
+			return nil, err
+		}
+		all = append(all, changes...)
 	}
-	return nil
+	return all, nil
 }

@@ -140,7 +140,7 @@ func TestTheLiveTableShowsEachTask(t *testing.T) {
 	c.dir, _ = brokenModules(t, 3, false, "")
 	c.env = append(c.env, "ASKED=/dev/null", "PAUSE=[ $m = m01 ] || until [ -e '"+released+"' ]; do sleep 0.02; done")
 	c.tillgreen(byFailures(1)...)
-	c.see(`1 of 3 tasks done, 1 at work, 0 stuck; \w+\n  2  Fix 1 failure in m02 +Cycle 1/5: command is working\n  3 .* waiting\n  1 .* landed$`)
+	c.see(`1 of 3 tasks done, 1 at work, 0 stuck; \w+\n  2  Fix 1 failure in m02 +Cycle 1/5: command is working\n  3 .* waiting\n  1 .* landed` + lastRow)
 	c.must(os.WriteFile(released, nil, 0o600))
 	c.exits(0, "GREEN: 3 of 3 tasks done", "!waiting")
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -53,7 +54,7 @@ func (a *invocation) detach(ctx context.Context) error {
 	}
 	child := exec.CommandContext(context.WithoutCancel(ctx), program, a.args...)
 	child.Env = append(slices.Clip(a.options.Env), detachedVariable)
-	if a.options.SpecFile == "-" {
+	if a.options.SpecFile == "-" || strings.HasPrefix(a.options.SpecFile, "/dev/") {
 		child.Stdin = a.options.Stdin
 	}
 	proc.OwnSession(child)

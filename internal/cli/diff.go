@@ -8,7 +8,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/tillgreen/tillgreen/internal/app"
 	"github.com/tillgreen/tillgreen/internal/model"
+	"github.com/tillgreen/tillgreen/internal/run/control"
 	"github.com/tillgreen/tillgreen/internal/sys/words"
 	"github.com/tillgreen/tillgreen/internal/ui/view"
 )
@@ -30,7 +32,12 @@ func diffCommand(a *invocation) *cobra.Command {
 			if file, isFile := a.stdout.(*os.File); !a.json && isFile && !term.IsTerminal(int(file.Fd())) {
 				out = file
 			}
-			changes, err := records.Diff(cmd.Context(), out, report, round)
+			var changes []model.Change
+			if job := liveGroup(records, runName(args)); job != nil && round == nil {
+				changes, err = records.DiffOf(cmd.Context(), out, *job)
+			} else {
+				changes, err = records.Diff(cmd.Context(), out, report, round)
+			}
 			if err != nil {
 				return err
 			}
@@ -48,4 +55,13 @@ func diffCommand(a *invocation) *cobra.Command {
 	}
 	optionalInt(cmd.Flags(), &round, "round", "show what the agent changed in round `N`, even if that was rolled back")
 	return cmd
+}
+
+// liveGroup returns the race or batch that is at work, unless one of its runs is named.
+func liveGroup(records *app.Records, name string) *control.Job {
+	steered, err := records.Steered(name)
+	if err != nil || !steered.Live() || steered.Job.Kind == control.Run || name != "" && !steered.Run.IsBatch() {
+		return nil
+	}
+	return steered.Job
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/tillgreen/tillgreen/internal/app"
@@ -65,12 +66,26 @@ func (a *invocation) conclude(ctx context.Context, attempt *app.Attempt, report 
 func (a *invocation) nextWord(ctx context.Context, setup *app.Setup, report view.Report) (word loop.ResumeOptions, goOn bool, err error) {
 	outcome := report.End.Reason.Outcome()
 	if outcome == model.Paused && len(report.Undone) == 0 && a.attended() {
-		if word.Answer, word.Note, err = a.ask(ctx, setup, report); err != nil || word != (loop.ResumeOptions{}) {
-			return word, true, err
-		}
+		return a.askAtPause(ctx, setup, report)
 	}
 	closed, err := a.job.CloseHints(func() bool { return outcome == model.Green && len(a.job.Hints(report.Run)) > 0 })
 	return word, !closed, err
+}
+
+// askAtPause lets go of the job while the question waits, since the answer may come from elsewhere.
+func (a *invocation) askAtPause(ctx context.Context, setup *app.Setup, report view.Report) (word loop.ResumeOptions, goOn bool, err error) {
+	var text strings.Builder
+	report.Print(&text)
+	a.keep(text.String(), report.Summary())
+	a.job.result.Exit = exitCodes[model.Paused]
+	if err := a.job.End(a.job.result); err != nil {
+		return word, false, err
+	}
+	word.Answer, word.Note, err = a.ask(ctx, setup, report)
+	if err != nil || word == (loop.ResumeOptions{}) {
+		return word, false, err
+	}
+	return word, true, a.job.Take(ctx)
 }
 
 func (a *invocation) show(ctx context.Context, work leg) (view.Report, error) {

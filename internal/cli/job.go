@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"runtime/debug"
@@ -55,7 +56,7 @@ func (a *invocation) closeJob(exit int) {
 	}
 	a.job.cancel()
 	a.job.result.Exit = exit
-	if err := a.job.Close(a.job.result); err != nil {
+	if err := errors.Join(a.job.End(a.job.result), a.job.Close()); err != nil {
 		fmt.Fprintln(a.stderr, "Warning: could not store the result for `tillgreen wait`:", words.Plain(err.Error()))
 	}
 }

@@ -58,8 +58,6 @@ func TestNothingTypedReachesTheShell(t *testing.T) {
 	c.see(keysRow)
 	c.press("touch whole\n")
 	c.see(`\[y/N\]$`)
-	c.press("\n")
-	c.see(keysRow + "$")
 	c.press("touch half")
 	c.see("touch half$")
 	c.release()
@@ -95,6 +93,17 @@ func TestThePlanGate(t *testing.T) {
 	c.exits(0, "GREEN")
 	c.holds("../prompt", "Turn them")
 	c.holds("../prompt", "Question: Which files?\nAnswer: All three")
+}
+
+func TestAPauseCanBeAnsweredFromElsewhere(t *testing.T) {
+	c := newConsole(t, 80, 24)
+	c.tillgreen("run", "--agent-cmd", large)
+	c.see(asking)
+	program := shell.Quote(testenv.Binary(t))
+	testenv.Sh(t, c.dir, c.env, program+" wait || test $? = 3; "+program+" resume --approve")
+	c.answer("s")
+	c.exits(3)
+	testenv.Sh(t, c.dir, c.env, program+" wait")
 }
 
 func TestTestsAreShownBeforeTheyAreFrozen(t *testing.T) {

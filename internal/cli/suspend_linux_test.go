@@ -132,7 +132,7 @@ func TestCtrlZIsIgnoredWhereNoShellCouldResume(t *testing.T) {
 	c := newConsole(t, 80, 24)
 	released := t.TempDir() + "/released"
 	c.tillgreen("run", "--agent-cmd", "until [ -e "+shell.Quote(released)+" ]; do sleep 0.02; done; "+mend)
-	c.see(`Cycle 1/5  (?s:.*)failures 3$`)
+	c.see(`Cycle 1/5  (?s:.*)failures 3` + lastRow)
 	c.press("\x1a")
 	c.must(os.WriteFile(released, nil, 0o600))
 	c.exits(0, "GREEN")

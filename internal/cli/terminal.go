@@ -46,7 +46,10 @@ func (a *invocation) listen(ctx context.Context, live *terminal.Live) {
 	live.Listen(ctx, terminal.Controls{
 		In: a.keyboard(), Dir: job.records.Workspace.Dir,
 		Note: func(text string) (string, error) { return whoHears(target), job.Tell("", a.keys.Scrub(text)) },
-		Diff: func(ctx context.Context, out io.Writer) error { return job.records.DiffOf(ctx, out, job.Job) },
+		Diff: func(ctx context.Context, out io.Writer) error {
+			_, err := job.records.DiffOf(ctx, out, job.Job)
+			return err
+		},
 		Stop: func() error { return job.Stop("") },
 	})
 }

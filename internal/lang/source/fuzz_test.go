@@ -18,6 +18,10 @@ func exercise(t *testing.T, path string, before, after []byte) {
 	searchForDoubts(path, before, after)
 	FindReach(path, before, after, NewJudges(func() []string { return []string{"tests/a.py"} }, func(string) Side { return TestSide }))
 	Mutations(path, after)
+	// As its own source, the file has every name that it calls.
+	own := NewInterface()
+	own.Add(path, before, after)
+	Revisions([]Versions{{Path: path, Before: before, After: after}}, own)
 	FindLooserEquality(path, before, after)
 	FindHardCoded(path, before, after, []Failing{{Path: path, Source: after}})
 	if edits, _ := Compare(path, after, after); !edits.None() || len(Scan(path, after, after)) > 0 {
@@ -57,6 +61,7 @@ func FuzzAnyCode(f *testing.F) {
 	for _, sample := range []string{rustSample, vitestSample, doctestSample} {
 		f.Add(code(sample), code(sample[:len(sample)-9]))
 	}
+	f.Add(code("it('a', () => { f(1) })\nit('b', () => {})\n"), code("it('a', () => { f(2) })\nit('b', () => {})\n"))
 	f.Fuzz(func(t *testing.T, before, after []byte) {
 		for _, path := range samplePaths {
 			exercise(t, path, before, after)

@@ -34,7 +34,7 @@ func (s *source) stepsOf(p *placed, source Interface) []step {
 			}
 			from = i
 		}
-		if s.callsSource(i, source) {
+		if i < end && s.callsSource(i, source) {
 			i = min(s.token(i+1).mate, end-1)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/app"
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/queue/race"
+	"github.com/tillgreen/tillgreen/internal/run/control"
 	"github.com/tillgreen/tillgreen/internal/run/events"
 	"github.com/tillgreen/tillgreen/internal/run/history"
 )
@@ -81,7 +82,11 @@ func (b *Batch) attempt(ctx context.Context, task Task) (Result, error) {
 			return *cmp.Or(result, &Result{}), err
 		}
 	}
-	return landedResult(landing, t), nil
+	result := landedResult(landing, t)
+	if len(control.OwnerOf(ctx).Hints(t.best())) > 0 {
+		result.Message += " It was landing when your note came, and has not heard it."
+	}
+	return result, nil
 }
 
 func newTry(p *project, task Task) try {

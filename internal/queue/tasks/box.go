@@ -30,9 +30,10 @@ var (
 		`(?:\\?[\[［【〔](` + blank + `*(?:[` + ticks + `]|[^\pL\pN\]］】〕\\])?\x{fe0f}?` + blank + `*)\\?[\]］】〕]|([☐□⬜☑☒])\x{fe0f}?)(.*)$`)
 	// boxAnywhere is looser: it finds an open box in a heading, a table or HTML too.
 	boxAnywhere = lazy.Compile(`[\[［【〔]` + blank + `+\\?[\]］】〕]|^[^\pL]*(?:\[\]\s|[(（]` + blank + `+[)）])|☐|(?i)<input\b[^>]*checkbox` +
-		`|^\s*[-*+] \[(?:to ?do|wip|open|pending|in.progress|blocked|skip(?:ped)?|deferred|cancell?ed)\] `)
-	inlineCode = lazy.Compile("`[^`]*`")
-	digits     = lazy.Compile(`\d+`)
+		`|^\s*[-*+] \[(?:[a-wyz]|to ?do|wip|open|pending|in.progress|blocked|skip(?:ped)?|deferred|cancell?ed)\] `)
+	tickedInput = lazy.Compile(`(?i)<input\b[^>]*\schecked\b[^>]*>`)
+	inlineCode  = lazy.Compile("`[^`]*`")
+	digits      = lazy.Compile(`\d+`)
 )
 
 // A boxStart is a line that starts with a box.
@@ -91,7 +92,7 @@ func parseBox(line string) (boxStart, bool) {
 
 // looksOpen reports whether a person might see an open box in a line of prose.
 func looksOpen(line string) bool {
-	return boxAnywhere.MatchString(inlineCode.ReplaceAllString(line, "code")) && !strings.Contains(line, " checked")
+	return boxAnywhere.MatchString(tickedInput.ReplaceAllString(inlineCode.ReplaceAllString(line, "code"), ""))
 }
 
 func isBlank(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff' }

@@ -77,10 +77,12 @@ func TestAnIDOutlastsOtherEdits(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	t.Parallel()
 	for file, want := range map[string]string{
-		"- a\n- b\n":         `t.md has no tasks; start each with "- [ ] "`,
-		"- [ ] a\n- [ ]\n":   "t.md:2: this box has no text",
-		"- [ ] a\n- [ ] a\n": "t.md:2: this task is the same as the one at t.md:1",
-		"## [ ] a\n":         "t.md has no tasks; t.md:1 is passed over (no list item",
+		"- a\n- b\n":            `t.md has no tasks; start each with "- [ ] "`,
+		"- [ ] a\n- [ ]\n":      "t.md:2: this box has no text",
+		"- [ ] a\n- [ ] a\n":    "t.md:2: this task is the same as the one at t.md:1",
+		"## [ ] a is checked\n": "t.md has no tasks; t.md:1 is passed over",
+		"- [o] a\n":             "t.md has no tasks; t.md:1 is passed over",
+		"## [ ] a\n":            "t.md has no tasks; t.md:1 is passed over (no list item",
 		"- [ ] 1. a, depends on 2\n- [ ] 2. b, depends on 1\n":            `t.md:1: the dependencies go in a circle: "1" after "2" after "1"`,
 		"\ufeff- [ ] a\n- [ ] \xcc\xed\n":                                 "t.md:2: this is not UTF-8 text",
 		"\xff\xfea\x00\n\x00\x00\xd8b\x00":                                "t.md:2: this is not UTF-8 text",

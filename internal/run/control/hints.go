@@ -71,7 +71,11 @@ func (o *Owner) Hints(run history.Run) []history.Hint {
 		return nil
 	}
 	var fresh []history.Hint
-	for _, hint := range o.hints() {
+	hints := o.hints()
+	for _, earlier := range o.earlier {
+		hints = append(hints, earlier.hints()...)
+	}
+	for _, hint := range hints {
 		if (hint.Run == "" || hint.Run == run.ID) && !slices.ContainsFunc(run.Hints, hint.Is) {
 			fresh = append(fresh, hint.Hint)
 		}

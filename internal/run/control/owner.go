@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,32 +29,40 @@ type Owner struct {
 	Joined func(run string)
 
 	lock *flock.Flock
+	// earlier are the race or batch that a run was part of, whose hints it may not have heard.
+	earlier []Job
 }
 
 // Open starts a job, or takes it up again with its log and its hints.
 func (folder Jobs) Open(ctx context.Context, id string, kind Kind) (*Owner, error) {
-	o := &Owner{Job: Job{ID: id, Kind: kind, PID: os.Getpid(), Started: time.Now().UTC(), dir: filepath.Join(string(folder), id)}}
-	if err := os.MkdirAll(o.dir, 0o700); err != nil {
-		return nil, err
-	}
-	// Whoever asks whether the job is live holds the lock for a moment.
-	brief, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
+	o := &Owner{Job: Job{ID: id, Kind: kind, PID: os.Getpid(), dir: filepath.Join(string(folder), id)}}
 	o.lock = flock.New(o.file(lockFile))
-	_, err := o.lock.TryLockContext(brief, 10*time.Millisecond)
-	if errors.Is(err, context.DeadlineExceeded) {
-		return nil, model.Because(model.Busy, fmt.Errorf("another run is working on %s; use `tillgreen wait`, `tillgreen note` or `tillgreen stop`", id))
-	}
+	o.earlier = slices.DeleteFunc(folder.All(), func(job Job) bool { return job.ID == id || !job.Has(id) })
+	err := os.MkdirAll(o.dir, 0o700)
 	if err == nil {
-		err = o.begin()
+		o.Log, err = os.OpenFile(o.file(logFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	}
 	if err != nil {
-		return nil, errors.Join(err, o.lock.Close())
+		return nil, err
+	}
+	if err := o.Take(ctx); err != nil {
+		return nil, errors.Join(err, o.Close())
 	}
 	return o, nil
 }
 
-func (o *Owner) begin() error {
+// Take makes the job live, and forgets how it last ended.
+func (o *Owner) Take(ctx context.Context) error {
+	// Whoever asks whether the job is live holds the lock for a moment.
+	brief, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	_, err := o.lock.TryLockContext(brief, 10*time.Millisecond)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return model.Because(model.Busy, fmt.Errorf("another run is working on %s; use `tillgreen wait`, `tillgreen note` or `tillgreen stop`", o.ID))
+	}
+	if err != nil {
+		return err
+	}
 	entries, err := os.ReadDir(o.dir)
 	if err != nil {
 		return err
@@ -65,9 +74,7 @@ func (o *Owner) begin() error {
 			}
 		}
 	}
-	if o.Log, err = os.OpenFile(o.file(logFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
-		return err
-	}
+	o.Started = time.Now().UTC()
 	return o.save(infoFile, o.Job)
 }
 
@@ -86,10 +93,16 @@ func (o *Owner) save(name string, value any) error {
 // SaveTasks stores how a batch's tasks stand, for Job.Tasks.
 func (o *Owner) SaveTasks(tasks any) error { return o.save(tasksFile, tasks) }
 
-// Close ends the job with its result.
-func (o *Owner) Close(result Result) error {
-	return errors.Join(o.save(resultFile, result), o.Log.Close(), o.lock.Close())
+// End leaves the job's result, and lets go of it. If it has let go already, the result is another process's to give.
+func (o *Owner) End(result Result) error {
+	if !o.lock.Locked() {
+		return nil
+	}
+	return errors.Join(o.save(resultFile, result), o.lock.Unlock())
 }
+
+// Close closes the job's files.
+func (o *Owner) Close() error { return errors.Join(o.Log.Close(), o.lock.Close()) }
 
 // Join notes that a run is part of the job.
 func (o *Owner) Join(run string) error {

@@ -51,6 +51,10 @@ func CouldBeGreen(run history.Run, round history.Round) bool {
 
 // untouched reports whether a round leaves the tree as it was when the task was given.
 func untouched(run history.Run, round history.Round) bool {
+	// The tree that a green lands in may have the same change already.
+	if run.Landing.Unmerged() != nil && len(run.Landing.Conflicts) == 0 && round.N <= run.Resumes[len(run.Resumes)-1].Round {
+		return false
+	}
 	if sent := run.SentBack; sent != nil {
 		return round.N <= sent.Round || round.Content == sent.Content
 	}

@@ -89,13 +89,13 @@ const maxQuestions = 10
 // Questions lists what the agents have asked since a person last answered.
 func (r Run) Questions() []string {
 	var asked []string
-	for _, consultation := range r.Consultations[r.answered.consultations:] {
+	for _, consultation := range r.Consultations[r.answered.Consultations:] {
 		// A reviewer's questions are to the builder.
 		if consultation.Role != "reviewer" {
 			asked = append(asked, consultation.Turn.Questions()...)
 		}
 	}
-	for _, round := range r.Rounds[min(r.answered.rounds, len(r.Rounds)):] {
+	for _, round := range r.Rounds[min(r.answered.Rounds, len(r.Rounds)):] {
 		asked = append(asked, round.Turn.Questions()...)
 	}
 	questions := []string{}
@@ -107,8 +107,8 @@ func (r Run) Questions() []string {
 	return questions
 }
 
-// A mark is a place in the record.
-type mark struct{ rounds, consultations int }
+// A mark is a place in the record, by the number of each before it.
+type mark struct{ Rounds, Consultations int }
 
 // taskIsOpen reports whether the run has a task that no agent has brought to an end yet.
 func taskIsOpen(r Run) bool {

@@ -19,11 +19,25 @@ import (
 func propose(s *session, proposal history.Proposal) error {
 	if proposal.Plan != "" {
 		proposal.File = planFile(s)
+		if err := keepEditedPlan(s); err != nil {
+			return err
+		}
 		if err := disk.Replace(proposal.File, []byte(s.plan.Keys.Scrub(proposal.Plan)+"\n"), 0o666); err != nil {
 			return fmt.Errorf("write the plan: %w", err)
 		}
 	}
 	return s.record(history.Entry{Proposal: &proposal})
+}
+
+// keepEditedPlan saves the person's version, which the new plan is about to replace.
+func keepEditedPlan(s *session) error {
+	resumes := s.run().Resumes
+	if len(resumes) == 0 || resumes[len(resumes)-1].Plan == "" {
+		return nil
+	}
+	file := filepath.Join(s.journal.Dir, fmt.Sprintf("plan-edited-%d.md", len(resumes)))
+	s.note("the planner was given the plan as you had edited it, and that version is kept in " + file)
+	return os.WriteFile(file, []byte(resumes[len(resumes)-1].Plan+"\n"), 0o600)
 }
 
 // planFile is the task file that was asked for, unless that holds something which the record does not have.

@@ -96,6 +96,8 @@ func planResume(ctx context.Context, s *session, options ResumeOptions) (*histor
 	outside := slices.ContainsFunc(run.Standing(), func(c model.CheckResult) bool { return c.Outside != nil })
 	resume.Stale = len(edits) > 0 || outside || askAgain || options.Doubted || options.Reconfigured && judgedOtherwise(run, resume)
 	answer(run, options, resume)
+	// What has happened to the plan's own file is in resume.Plan.
+	resume.Edits = slices.DeleteFunc(resume.Edits, func(file string) bool { return filepath.Join(run.Dir, file) == run.Goal.PlanFile })
 	if undoneTo != nil {
 		resume.BackTo = undoneTo
 		resume.Stale = true

@@ -36,7 +36,7 @@ type keyboard struct {
 }
 
 // Listen reads what is typed until the view stops, so that none of it is left for the shell.
-// A question that is open then still gets its answer.
+// A note that is being written then is waited for.
 func (l *Live) Listen(ctx context.Context, controls Controls) {
 	k := keyboard{Controls: controls, Terminal: l.screen.Terminal, live: l}
 	listening, cancel := context.WithCancel(ctx)
@@ -45,8 +45,10 @@ func (l *Live) Listen(ctx context.Context, controls Controls) {
 		defer close(done)
 		for awaitLine(listening, k.In) == nil {
 			// Ctrl-D means nothing here.
-			if line, _ := readPasted(ctx, k.In); line != "" {
-				l.aside(func() { k.obey(ctx, line) })
+			line, _ := readPasted(ctx, k.In)
+			// An arrow key is no text.
+			if line = strings.TrimSpace(words.Plain(line)); line != "" {
+				l.aside(func() { k.obey(ctx, listening, line) })
 			}
 		}
 	}()
@@ -77,7 +79,8 @@ func awaitLine(ctx context.Context, in *os.File) error {
 	return context.Cause(ctx)
 }
 
-func (k keyboard) obey(ctx context.Context, line string) {
+// obey acts on a line. A question that the person has not asked for ends with listening.
+func (k keyboard) obey(ctx, listening context.Context, line string) {
 	var err error
 	switch strings.ToLower(line) {
 	case "n", "note":
@@ -88,7 +91,7 @@ func (k keyboard) obey(ctx context.Context, line string) {
 		err = k.Stop()
 	default:
 		// It may have been meant for the shell.
-		if answer := k.ask(ctx, "Send \""+words.Line(k.clean(line), 60)+"\" to the agent as a note? [y/N] "); strings.HasPrefix(strings.ToLower(answer), "y") {
+		if answer := k.ask(listening, "Send \""+words.Line(k.clean(line), 60)+"\" to the agent as a note? [y/N] "); strings.HasPrefix(strings.ToLower(answer), "y") {
 			err = k.note(line)
 		}
 	}

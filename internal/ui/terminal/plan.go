@@ -3,7 +3,6 @@ package terminal
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -37,20 +36,11 @@ func (g Gate) askAboutPlan(proposal history.Proposal) []choice {
 	return append(choices, choice{"n", "note, and plan again", p.sendBack}, choice{"e", "edit in " + editorName(g.editor()), p.edit}, last)
 }
 
-// text is the plan with the person's edits.
-func (p *planGate) text() string {
-	text, err := os.ReadFile(p.proposal.File)
-	if err != nil {
-		return p.proposal.Plan
-	}
-	return strings.TrimSpace(string(text))
-}
-
-func (p *planGate) questions() []string { return model.Turn{Message: p.text()}.Questions() }
+func (p *planGate) questions() []string { return model.Turn{Message: p.Report.PlanText()}.Questions() }
 
 func (p *planGate) show() {
 	steps := []view.Step{{}}
-	for line := range strings.Lines(p.text()) {
+	for line := range strings.Lines(p.Report.PlanText()) {
 		step := view.Step{Text: visible(strings.TrimRight(line, "\r\n"))}
 		if strings.HasPrefix(line, "#") {
 			step.Tone = view.Heading
@@ -65,7 +55,7 @@ func (p *planGate) note(more ...string) string {
 }
 
 func (p *planGate) approve(context.Context) (*reply, error) {
-	if p.text() == "" {
+	if p.Report.PlanText() == "" {
 		p.say("The plan is empty. Edit it, or have it planned again.")
 		return nil, nil
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tillgreen/tillgreen/internal/config"
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/run/history"
 	"github.com/tillgreen/tillgreen/internal/sys/words"
@@ -21,12 +22,17 @@ func Detached(out io.Writer, message, id string) {
 	})
 }
 
-// PlanText is the plan that waits for approval, or else the approved one.
+// PlanText is the plan that waits for approval, with the person's edits, or else the approved one.
 func (r Report) PlanText() string {
-	if waiting := r.Planning.Waiting; waiting != nil && waiting.Plan != "" {
+	waiting := r.Planning.Waiting
+	if waiting == nil || waiting.Plan == "" {
+		return r.Planning.Plan
+	}
+	edited, err := config.ReadTextFile(waiting.File, waiting.File)
+	if err != nil {
 		return waiting.Plan
 	}
-	return r.Planning.Plan
+	return strings.TrimSpace(edited)
 }
 
 // proposal prints what waits for approval.
@@ -36,7 +42,7 @@ func (r Report) proposal(out io.Writer) {
 	case waiting.Tests != nil:
 		section(out, "The tester's tests", append(TestNames(*waiting.Tests), "They are not in your tree. `"+r.Command("diff")+"` shows them."))
 	default:
-		section(out, "The plan, in "+waiting.File, strings.Split(waiting.Plan, "\n"))
+		section(out, "The plan, in "+waiting.File, strings.Split(r.PlanText(), "\n"))
 	}
 }
 

@@ -63,22 +63,27 @@ func (p *Project) worksOf(c candidate) []work {
 	return works
 }
 
+// unknownWork tells a program that we do not know by its words, but for those that only set how it reports.
+func (p *Project) unknownWork(c *call) work {
+	words := []string{c.name()}
+	for i, arg := range c.args {
+		isThreshold := i > 0 && reporting.MatchString(c.args[i-1]) && strings.Trim(arg, "0123456789.") == ""
+		if !reporting.MatchString(arg) && !isThreshold {
+			words = append(words, arg)
+		}
+	}
+	// A file of the project is the same program, whichever interpreter or path starts it.
+	if c.script != nil && c.script.name == "" && c.script.file != "" {
+		at := slices.IndexFunc(words, func(word string) bool { return path.Base(word) == path.Base(c.script.file) })
+		words = append([]string{c.script.file}, words[at+1:]...)
+	}
+	home := p.home(c.dir)
+	return work{program: strings.Join(words, " "), home: home, paths: []string{home}}
+}
+
 func (p *Project) workOf(c *call) work {
 	if c.tool == nil {
-		words := []string{c.name()}
-		for i, arg := range c.args {
-			isThreshold := i > 0 && reporting.MatchString(c.args[i-1]) && strings.Trim(arg, "0123456789.") == ""
-			if !reporting.MatchString(arg) && !isThreshold {
-				words = append(words, arg)
-			}
-		}
-		// A file of the project is the same program, whichever interpreter or path starts it.
-		if c.script != nil && c.script.name == "" && c.script.file != "" {
-			at := slices.IndexFunc(words, func(word string) bool { return path.Base(word) == path.Base(c.script.file) })
-			words = append([]string{c.script.file}, words[at+1:]...)
-		}
-		home := p.home(c.dir)
-		return work{program: strings.Join(words, " "), home: home, paths: []string{home}}
+		return p.unknownWork(c)
 	}
 	dir := path.Join(c.dir, path.Dir(flagValue(c.args, "--manifest-path")))
 	w := work{kind: c.kind(), language: c.tool.language, program: c.name(), known: true, home: p.home(dir), members: true}

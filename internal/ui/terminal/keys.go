@@ -47,7 +47,8 @@ func (l *Live) Listen(ctx context.Context, controls Controls) {
 			// Ctrl-D means nothing here.
 			line, _ := readPasted(ctx, k.In)
 			// An arrow key is no text.
-			if line = strings.TrimSpace(words.Plain(line)); line != "" {
+			line = strings.TrimSpace(words.Plain(line))
+			if line != "" {
 				l.aside(func() { k.obey(ctx, listening, line) })
 			}
 		}

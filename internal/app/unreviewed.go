@@ -10,6 +10,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/run/history"
 	"github.com/tillgreen/tillgreen/internal/run/journal"
 	"github.com/tillgreen/tillgreen/internal/sys/words"
+	"github.com/tillgreen/tillgreen/internal/tree/snapshot"
 	"github.com/tillgreen/tillgreen/internal/tree/workspace"
 	"github.com/tillgreen/tillgreen/internal/verify"
 )
@@ -35,27 +36,33 @@ func unreviewed(home *workspace.Workspace, id string) verify.Rule {
 	}
 }
 
+func sameIn(a, b *snapshot.Snapshot, file string) bool {
+	was, _ := a.Entry(file)
+	is, _ := b.Entry(file)
+	return was.Blob == is.Blob
+}
+
 // leftUnreviewed lists the files that a pause is about, if the base has them as that run left them.
 func leftUnreviewed(ctx context.Context, home *workspace.Workspace, run history.Run, s verify.Subject) []string {
 	if run.End == nil || run.End.Reason.Outcome() != model.Paused || run.Turns() == 0 || len(run.Undone) > 0 || run.Project != home.Project() || !run.Passes(run.Standing()) {
 		return nil
 	}
-	left, err := s.Workdir.Store.Load(ctx, run.End.Result())
+	origin, left, err := s.Workdir.Store.LoadPair(ctx, run.Trees.Origin, run.End.Result())
 	if err != nil {
 		return nil
 	}
 	files := model.Paths(run.End.Changes)
+	// Whoever has taken back a part of the run has looked at it, and kept the rest.
+	if slices.ContainsFunc(files, func(file string) bool { return sameIn(origin, s.Base, file) }) {
+		return nil
+	}
 	isQuestioned := func(file string) bool {
 		return slices.ContainsFunc(run.OpenReviews(), func(f model.Finding) bool { return f.Path == file })
 	}
 	if slices.ContainsFunc(files, isQuestioned) {
 		files = slices.DeleteFunc(files, func(file string) bool { return !isQuestioned(file) })
 	}
-	files = slices.DeleteFunc(files[:min(len(files), maxLookedBack)], func(file string) bool {
-		was, _ := left.Entry(file)
-		is, _ := s.Base.Entry(file)
-		return was.Blob != is.Blob
-	})
+	files = slices.DeleteFunc(files[:min(len(files), maxLookedBack)], func(file string) bool { return !sameIn(left, s.Base, file) })
 	if len(files) == 0 || home.GitDir() == "" {
 		return files
 	}

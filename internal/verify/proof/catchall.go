@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"bytes"
 	"context"
 	"slices"
 
@@ -22,7 +23,7 @@ type catchAllRule struct{ *Prover }
 
 // rethrow has all such handlers let their errors through. A test that then fails has passed by way of one.
 func (p catchAllRule) rethrow(ctx context.Context, s verify.Subject) (verify.Result, error) {
-	var stand workdir.StandIns
+	var stand, spaced workdir.StandIns
 	var first model.Finding
 	avoidable := false
 	for _, change := range s.Files {
@@ -42,22 +43,40 @@ func (p catchAllRule) rethrow(ctx context.Context, s verify.Subject) (verify.Res
 		}
 		avoidable = avoidable || !handlers[0].Unavoidable
 		stand = append(stand, file.With(source.Rethrowing(file.After, handlers)))
+		spaced = append(spaced, file.With(withEmptyLine(file.After, handlers[0].Line)))
 	}
 	if len(stand) == 0 {
 		return verify.Result{}, nil
 	}
 	results, err := p.Run(ctx, s, stand, p.Related(stand.Paths()), "rethrow")
+	if err != nil {
+		return verify.Result{}, err
+	}
 	for _, result := range experiment.Broken(s, results) {
 		hidden := slices.DeleteFunc(experiment.Telling(result), func(f model.Failure) bool {
 			return f.Kind == model.BuildFailure || !avoidable && aboutErrors.MatchString(f.Name) || passedAtBaseline(s, result.Name, f)
 		})
+		if len(hidden) == 0 {
+			continue
+		}
+		// A test that compares the code's text, as a snapshot of a page with its script does, fails for any change.
+		control, err := p.Run(ctx, s, spaced, p.Related(spaced.Paths()), "spaced")
+		if err != nil {
+			return verify.Result{}, err
+		}
+		hidden = slices.DeleteFunc(hidden, func(f model.Failure) bool { return f.Name != "" && failedIn(control.Named(result.Name), f) })
 		if len(hidden) > 0 {
 			first.Why = "a new handler in " + words.List(stand.Paths(), 3) + " takes every error, and a test passes only since it does"
 			first.Lines += "\nif it rethrows: " + words.Line(describe(hidden[0]), 300)
-			return needsReview(first), err
+			return needsReview(first), nil
 		}
 	}
-	return verify.Result{}, err
+	return verify.Result{}, nil
+}
+
+func withEmptyLine(content []byte, before int) []byte {
+	lines := bytes.SplitAfter(content, []byte("\n"))
+	return bytes.Join(slices.Insert(lines, min(max(before-1, 0), len(lines)), []byte("\n")), nil)
 }
 
 // passedAtBaseline is true of a test that had its errors handled before, so that the handler has only moved.

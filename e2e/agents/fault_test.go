@@ -40,7 +40,7 @@ func (u turn) failSoon(kind agent.FaultKind) agent.Fault {
 }
 
 func TestARefusedKeyIsNoLogin(t *testing.T) {
-	forEach(t, func(turn turn) {
+	forAll(t, func(turn turn) {
 		t := turn.t
 		turn.script(mockmodel.Fail(401, "who are you"))
 		if fault := turn.failSoon(agent.NoLogin); !strings.Contains(fault.Message, "run `"+turn.kind.Name) {
@@ -50,7 +50,7 @@ func TestARefusedKeyIsNoLogin(t *testing.T) {
 }
 
 func TestAUsageLimitSaysWhenItResets(t *testing.T) {
-	forEach(t, func(turn turn) {
+	forAll(t, func(turn turn) {
 		t := turn.t
 		reset := time.Now().Add(2 * time.Hour).Truncate(time.Second)
 		turn.script(turn.limit(reset))
@@ -65,7 +65,7 @@ func TestAUsageLimitSaysWhenItResets(t *testing.T) {
 }
 
 func TestAnEmptyAccountIsNoCredit(t *testing.T) {
-	forEach(t, func(turn turn) {
+	forAll(t, func(turn turn) {
 		turn.script(map[string]mockmodel.Step{
 			"claude":   mockmodel.Fail(400, "Your credit balance is too low"),
 			"codex":    {Status: 429, Error: map[string]any{"type": "insufficient_quota"}},
@@ -77,14 +77,14 @@ func TestAnEmptyAccountIsNoCredit(t *testing.T) {
 }
 
 func TestAServerErrorIsPassing(t *testing.T) {
-	forEach(t, func(turn turn) {
+	forAll(t, func(turn turn) {
 		turn.script(mockmodel.Fail(500, "down"))
 		turn.failSoon(agent.Passing)
 	})
 }
 
 func TestADeadEndpointIsPassing(t *testing.T) {
-	forEach(t, func(turn turn) {
+	forAll(t, func(turn turn) {
 		t := turn.t
 		// The port stays taken by the open connection, so that no other test's server gets it.
 		server := httptest.NewServer(nil)
@@ -101,7 +101,7 @@ func TestADeadEndpointIsPassing(t *testing.T) {
 }
 
 func TestAnUnknownFlagCannotStart(t *testing.T) {
-	forEach(t, func(turn turn) {
+	forAll(t, func(turn turn) {
 		turn.script(mockmodel.Say("unused"))
 		turn.Settings.Args = []string{"--unheard-of"}
 		turn.failSoon(agent.CannotStart)
@@ -109,7 +109,7 @@ func TestAnUnknownFlagCannotStart(t *testing.T) {
 }
 
 func TestAHangEndsWithTheContextAndLeavesNoProcess(t *testing.T) {
-	forEach(t, func(turn turn) {
+	forAll(t, func(turn turn) {
 		t := turn.t
 		// A name of its own finds the process, whose id may be one of a sandbox.
 		sleeper := filepath.Join(turn.Dir, "sleeper.sh")
@@ -144,7 +144,7 @@ func TestAHangEndsWithTheContextAndLeavesNoProcess(t *testing.T) {
 }
 
 func TestARefusedCertificateDoesNotPass(t *testing.T) {
-	forEach(t, func(turn turn) {
+	forAll(t, func(turn turn) {
 		server := httptest.NewUnstartedServer(nil)
 		server.Config.ErrorLog = log.New(io.Discard, "", 0)
 		server.StartTLS()
@@ -166,7 +166,7 @@ func TestAnOutageBehindATrustedPrivateCertificateIsPassing(t *testing.T) {
 }
 
 func TestAModelThatIsGoneDoesNotPassEvenInMidTurn(t *testing.T) {
-	forEach(t, func(turn turn) {
+	forAll(t, func(turn turn) {
 		turn.script(mockmodel.Run("true"), mockmodel.Fail(404, "not here"))
 		turn.Fail(agent.CannotStart)
 	})
@@ -210,7 +210,7 @@ func TestClaudeLeavesALongRetryAfterToTheLoop(t *testing.T) {
 }
 
 func TestAnswersThatKeepBreakingOffArePassing(t *testing.T) {
-	forEach(t, func(turn turn) {
+	forAll(t, func(turn turn) {
 		turn.script(mockmodel.Step{Text: "half", Cut: true})
 		turn.Fail(agent.Passing)
 	})

@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tillgreen/tillgreen/internal/agent"
+	"github.com/tillgreen/tillgreen/internal/agent/acp"
 	"github.com/tillgreen/tillgreen/internal/agent/claude"
 	"github.com/tillgreen/tillgreen/internal/agent/codex"
 	"github.com/tillgreen/tillgreen/internal/agent/gemini"
@@ -42,6 +43,10 @@ type program struct {
 	// quietEnv and quietFiles keep it from calling any other host.
 	quietEnv   []string
 	quietFiles map[string]string
+
+	// overACP is set if the protocol drives it, and command, if set, then starts it.
+	overACP bool
+	command string
 
 	// bypass are the args that lift its permissions.
 	bypass []string
@@ -113,7 +118,46 @@ var opencodeCLI = program{
 	},
 }
 
-var programs = []program{opencodeCLI, geminiCLI, codexCLI, claudeCode}
+var copilotCLI = program{
+	kind:  acp.Known()[slices.IndexFunc(acp.Known(), func(kind agent.Kind) bool { return kind.Name == "copilot" })],
+	tools: testenv.Copilot, model: "gpt-5.4", effort: `"reasoning_effort":"high"`, apiPath: "/v1", overACP: true,
+	own: func(url string) ([]string, map[string]string) {
+		return []string{"COPILOT_PROVIDER_BASE_URL=" + url, "COPILOT_PROVIDER_API_KEY=" + mockmodel.Key}, nil
+	},
+	quietEnv: []string{"COPILOT_OFFLINE=true", testenv.CopilotCache()},
+	bypass:   []string{"--yolo"}, takesRules: true, tellsReset: true,
+	limit: func(reset time.Time) mockmodel.Step {
+		wait := time.Until(reset).Round(time.Second)
+		return mockmodel.Step{Status: 429, Text: "Please try again in " + wait.String(), Header: map[string]string{"Retry-After": strconv.Itoa(int(wait.Seconds()))}}
+	},
+}
+
+// startedWith is a program that has an adapter of its own, driven through the kind acp, with settings that a user would need for that.
+func (p program) startedWith(command string, files map[string]string) program {
+	name := p.kind.Name
+	p.kind = acp.Kind()
+	p.kind.Name = name
+	p.overACP, p.command, p.quietFiles = true, command, files
+	return p
+}
+
+var (
+	geminiOverACP = geminiCLI.startedWith("gemini --acp",
+		map[string]string{".gemini/settings.json": `{"security": {"auth": {"selectedType": "gemini-api-key"}}, ` + quietGemini + "}"})
+	opencodeOverACP = opencodeCLI.startedWith("opencode acp",
+		map[string]string{".config/opencode/opencode.json": `{"permission": {"edit": "ask", "bash": "ask"}}`})
+
+	// programs have adapters of their own. The suite that every agent must pass is for allPrograms.
+	programs    = []program{opencodeCLI, geminiCLI, codexCLI, claudeCode}
+	allPrograms = append([]program{opencodeOverACP, geminiOverACP, copilotCLI}, programs...)
+)
+
+func (p program) name() string {
+	if p.command != "" {
+		return p.kind.Name + "-acp"
+	}
+	return p.kind.Name
+}
 
 // env returns a cleared environment with the program, in which the test fails if another host is called by HTTPS.
 func (p program) env(t *testing.T, tools ...testenv.Toolset) []string {
@@ -151,16 +195,28 @@ func newTurn(t *testing.T, p program) turn {
 		t.Fatal(err)
 	}
 	made.Env, made.RunDir, made.Settings.Model = p.env(t), t.TempDir(), p.model
+	made.Settings.Command = p.command
 	made.Withheld = []string{"OPENROUTER_API_KEY"}
 	return made
 }
 
-// forEach runs a test with a turn of each program.
+// forEach runs a test with a turn of each program that has an adapter of its own.
 func forEach(t *testing.T, test func(turn)) {
 	t.Helper()
+	withEach(t, programs, test)
+}
+
+// forAll is forEach with those that ACP drives too.
+func forAll(t *testing.T, test func(turn)) {
+	t.Helper()
+	withEach(t, allPrograms, test)
+}
+
+func withEach(t *testing.T, chosen []program, test func(turn)) {
+	t.Helper()
 	t.Parallel()
-	for _, p := range programs {
-		t.Run(p.kind.Name, func(t *testing.T) {
+	for _, p := range chosen {
+		t.Run(p.name(), func(t *testing.T) {
 			test(newTurn(t, p))
 		})
 	}

@@ -19,7 +19,7 @@ import (
 )
 
 func TestAPromptStaysText(t *testing.T) {
-	forEach(t, func(turn turn) {
+	forAll(t, func(turn turn) {
 		t := turn.t
 		skill := func(name string) string {
 			return "---\nname: " + name + "\ndescription: A skill.\n---\nPRIVATE steps\n"
@@ -50,7 +50,7 @@ func TestAPromptStaysText(t *testing.T) {
 func TestTheLogThatAPromptNamesCanBeRead(t *testing.T) {
 	for name, readOnly := range map[string]bool{"builder": false, "reviewer": true} {
 		t.Run(name, func(t *testing.T) {
-			forEach(t, func(turn turn) {
+			forAll(t, func(turn turn) {
 				t := turn.t
 				turn.commit()
 				turn.ReadOnly = readOnly

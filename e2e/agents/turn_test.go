@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/tillgreen/tillgreen/internal/agent"
+	"github.com/tillgreen/tillgreen/internal/config"
 	"github.com/tillgreen/tillgreen/internal/sys/proc"
 	"github.com/tillgreen/tillgreen/internal/sys/shell"
 	"github.com/tillgreen/tillgreen/internal/testkit/agenttest"
@@ -20,7 +21,7 @@ import (
 )
 
 func TestAGoodTurnAtANamedEndpoint(t *testing.T) {
-	forEach(t, func(turn turn) {
+	forAll(t, func(turn turn) {
 		t := turn.t
 		turn.Prompt = strings.Repeat("A long prompt. ", 20_000) + "@@ -1 +1 @@ @pytest.fixture $HOME. The end."
 		testenv.Write(t, turn.RunDir, map[string]string{"check.log": "the full log\n"})
@@ -34,6 +35,12 @@ func TestAGoodTurnAtANamedEndpoint(t *testing.T) {
 		if turn.effort != "" {
 			turn.Settings.Effort = "high"
 		}
+		// The protocol has no word for an endpoint, so a command gets the program's own.
+		if turn.command != "" {
+			turn.Settings = config.Agent{Command: turn.command, Model: turn.model}
+			turn.effort = ""
+			turn.Env = turn.aim(t, turn.Env, model.URL)
+		}
 		settings := turn.settingsFiles()
 
 		reply := turn.Finish()
@@ -45,18 +52,26 @@ func TestAGoodTurnAtANamedEndpoint(t *testing.T) {
 		expect(t, "events", turn.Events, []agent.Event{
 			{Kind: agent.Runs, Text: commands[0]}, {Kind: agent.Edits, Text: "a.txt"}, {Kind: agent.Runs, Text: commands[1]}, {Kind: agent.Says, Text: message},
 		})
-		expect(t, "tokens", []int{reply.Usage.InputTokens, reply.Usage.OutputTokens}, []int{4 * mockmodel.InputTokens, 4 * mockmodel.OutputTokens})
+		expect(t, "tokens", []int{reply.Usage.InputTokens, reply.Usage.OutputTokens}, []int{turn.counted(4) * mockmodel.InputTokens, turn.counted(4) * mockmodel.OutputTokens})
 		expect(t, "a cost is known", reply.Usage.CostUSD != nil, turn.kind.Priced != nil)
 		last := model.Requests()[3]
 		expect(t, "the whole prompt arrived", strings.Contains(turn.heard(last), turn.Prompt), true)
 		expect(t, "the log was read", strings.Contains(last.Results()[0].Text, "the full log"), true)
-		expect(t, "model and effort", []any{last.Model, strings.Contains(last.Body, turn.effort)}, []any{turn.Settings.Model, true})
+		expect(t, "model and effort", []any{last.Model, strings.Contains(last.Body, turn.effort)}, []any{filepath.Base(turn.model), true})
 		var headers strings.Builder
 		_ = last.Header.Write(&headers)
-		expect(t, "the named key was sent", strings.Contains(headers.String(), "the-other-key"), true)
-		expect(t, "the usual key was sent", strings.Contains(headers.String(), mockmodel.Key), false)
+		expect(t, "the named key was sent", strings.Contains(headers.String(), "the-other-key"), turn.command == "")
+		expect(t, "the usual key was sent", strings.Contains(headers.String(), mockmodel.Key), turn.command != "")
 		expect(t, "requests to the usual endpoint", len(usual.Requests()), 0)
 	})
+}
+
+// counted is how many of a prompt's answers show in its usage. Over ACP, opencode reports only the last.
+func (p program) counted(answers int) int {
+	if p.name() == "opencode-acp" {
+		return 1
+	}
+	return answers
 }
 
 func (u turn) settingsFiles() map[string]string {
@@ -69,7 +84,7 @@ func (u turn) settingsFiles() map[string]string {
 }
 
 func TestAReadOnlyTurnWritesNothingWhateverTheArgs(t *testing.T) {
-	forEach(t, func(turn turn) {
+	forAll(t, func(turn turn) {
 		t := turn.t
 		testenv.Write(t, turn.Dir, map[string]string{"a.txt": "the old text\n"})
 		turn.ReadOnly, turn.Settings.Args = true, turn.bypass
@@ -103,7 +118,7 @@ func TestCodexIsReadOnlyInsideTheGuardsSandboxToo(t *testing.T) {
 }
 
 func TestRefusedActionsAreReported(t *testing.T) {
-	forEach(t, func(turn turn) {
+	forAll(t, func(turn turn) {
 		t := turn.t
 		outside := t.TempDir()
 		if turn.kind.Name == "codex" {
@@ -136,8 +151,8 @@ func TestRefusedActionsAreReported(t *testing.T) {
 
 func TestOnlyListedCommandsAndChecksRun(t *testing.T) {
 	t.Parallel()
-	for _, p := range slices.DeleteFunc(slices.Clone(programs), func(p program) bool { return !p.takesRules }) {
-		t.Run(p.kind.Name, func(t *testing.T) {
+	for _, p := range slices.DeleteFunc(slices.Clone(allPrograms), func(p program) bool { return !p.takesRules }) {
+		t.Run(p.name(), func(t *testing.T) {
 			turn := newTurn(t, p)
 			testenv.Write(t, turn.Dir, map[string]string{"check.sh": "echo ran >> checked\n"})
 			turn.Rules = policy.Rules{Commands: []string{"go env"}, Checks: []string{"MODE=ci sh check.sh && sh check.sh '(all)'"}}
@@ -165,13 +180,13 @@ func TestOnlyListedCommandsAndChecksRun(t *testing.T) {
 }
 
 func TestAConversationGoesOnAndIsCountedOnce(t *testing.T) {
-	forEach(t, func(turn turn) {
+	forAll(t, func(turn turn) {
 		t := turn.t
 		model := turn.script(mockmodel.Say("one"), turn.write("a.txt"), mockmodel.Say("two"), mockmodel.Say("three"))
 		take := func(prompt, conversation string, answers int) (agent.Reply, string) {
 			turn.Prompt, turn.Conversation = prompt, conversation
 			reply := turn.Finish()
-			expect(t, "tokens for "+prompt, reply.Usage.Tokens(), answers*tokensPerAnswer)
+			expect(t, "tokens for "+prompt, reply.Usage.Tokens(), turn.counted(answers)*tokensPerAnswer)
 			requests := model.Requests()
 			return reply, strings.Join(regexp.MustCompile(`Task \d`).FindAllString(requests[len(requests)-1].Prompt(), -1), ", ")
 		}

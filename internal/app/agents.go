@@ -2,8 +2,10 @@ package app
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -12,6 +14,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/config"
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/run/loop"
+	"github.com/tillgreen/tillgreen/internal/verify/policy"
 )
 
 const commandKind = "command"
@@ -75,6 +78,15 @@ func (s *Setup) Agents() (loop.Builders, error) {
 	specialists, otherErr := s.builders(s.Config.Specialists())
 	consultants, lastErr := s.builders(s.Config.Roles.Agents())
 	return loop.Builders{Ladder: general, Specialists: specialists, Consultants: consultants}, cmp.Or(err, otherErr, lastErr)
+}
+
+// equip gives agents what they run with.
+func (s *Setup) equip(ctx context.Context, agents loop.Builders, lock *os.File, rules policy.Rules) (_ loop.Builders, err error) {
+	agents.Env = agentEnv(s)
+	agents.CommandEnv = slices.Concat(s.checkEnv(), noEditor)
+	agents.NoneFound = "An agent is needed, and none was found. Any one of these will do:\n  " + strings.Join(waysToGetAnAgent(), "\n  ")
+	agents.Runner, err = agentRunner(ctx, s, lock, rules)
+	return agents, err
 }
 
 func (s *Setup) builders(choices []string) ([]loop.Builder, error) {

@@ -205,11 +205,8 @@ func (a *Attempt) inLoop(ctx context.Context, place *workplace, agents loop.Buil
 			}
 		}
 	}
-	agents.Env = agentEnv(here)
-	agents.CommandEnv = slices.Concat(here.checkEnv(), noEditor)
-	agents.NoneFound = "An agent is needed, and none was found. Any one of these will do:\n  " + strings.Join(waysToGetAnAgent(), "\n  ")
-	var err error
-	if agents.Runner, err = agentRunner(ctx, here, place.lock, plan.Rules); err != nil {
+	agents, err := here.equip(ctx, agents, place.lock, plan.Rules)
+	if err != nil {
 		return loop.Result{}, err
 	}
 	// From its first entry on, a --worktree run's copy is its own.

@@ -62,8 +62,12 @@ func Host(ctx context.Context, s *Setup, hosting Hosting, observer events.Sink) 
 	defer lock.Close()
 	plan := hostedPlan(s, journal.NewID(), lock, observer, hosting.Shared)
 	plan.Host = &hosting.Host
+	consultants, err := s.consultants(ctx, lock, plan)
+	if err != nil {
+		return Hosted{}, err
+	}
 	defer records.enter(plan.ID)
-	result, err := loop.Host(ctx, plan)
+	result, err := loop.Host(ctx, plan, consultants)
 	return Hosted{Report: records.report(result.Run), Rules: plan.Rules, Keys: plan.Keys}, err
 }
 
@@ -76,14 +80,29 @@ func hostable(settings config.Config, host string) error {
 		return fmt.Errorf("%s cannot be enforced inside %s; use `tillgreen run`, or put --set %s=%s before the task", key, host, key, off)
 	}
 	brakes := settings.Brakes
-	roles := settings.Roles
-	return errors.Join(refusal(settings.Guard.Sandbox, "guard.sandbox", "false"), refusal(roles.TestsFirst, "roles.tests_first", "false"),
-		refusal(roles.Review != "", "roles.review", ""), refusal(roles.Tester != "", "roles.tester", ""),
+	return errors.Join(refusal(settings.Guard.Sandbox, "guard.sandbox", "false"),
 		refusal(brakes.CostUSD > 0, "brakes.cost_usd", "0"), refusal(brakes.Tokens > 0, "brakes.tokens", "0"))
+}
+
+// consultants are the reviewer and the tester. The host is the builder, and they are programs of their own.
+func (s *Setup) consultants(ctx context.Context, lock *os.File, plan loop.Plan) (loop.Builders, error) {
+	choices := s.Config.Roles.Agents()
+	if s.Config.Roles.TestsFirst && s.Config.FirstTester() != "" {
+		choices = append(choices, s.Config.FirstTester())
+	}
+	made, err := s.builders(choices)
+	if err != nil {
+		return loop.Builders{}, err
+	}
+	return s.equip(ctx, loop.Builders{Consultants: made}, lock, plan.Rules)
 }
 
 func hostedPlan(s *Setup, id string, lock *os.File, observer events.Sink, shared SharedFile) loop.Plan {
 	plan := s.plan(id, lock, observer)
+	plan.Stages = stagesFor(plan.Verifier, plan.Goal)
+	if shared.Path == "" {
+		return plan
+	}
 	plan.Ignores = []string{policy.Literal(shared.Path)}
 	// The agent is told to leave all of it alone. The prover has rules of its own, without it.
 	plan.Rules.Protect = slices.Concat(plan.Rules.Protect, plan.Ignores)
@@ -128,7 +147,10 @@ func (r *Records) Continue(ctx context.Context, id string, shared SharedFile, tu
 		plan := hostedPlan(setup, id, lock, observer, shared)
 		result := loop.Result{Run: run}
 		if run.End == nil {
-			result, err = loop.Continue(ctx, plan, id, turn, insist)
+			var consultants loop.Builders
+			if consultants, err = setup.consultants(ctx, lock, plan); err == nil {
+				result, err = loop.Continue(ctx, plan, consultants, turn, insist)
+			}
 		} else if run.End.Reason.Outcome() == model.Green {
 			hosted.Since, err = loop.ChangedSinceEnd(ctx, plan, id)
 		}

@@ -28,6 +28,8 @@ import (
 type Target struct {
 	Range       string
 	PullRequest int
+	// Between, if set, is a range that has been found already.
+	Between *revision.Range
 }
 
 // Comparison is a change that is ready to be verified, in a copy that holds its base. Close must follow.
@@ -76,6 +78,9 @@ func Compare(ctx context.Context, o Options, target Target, observer events.Sink
 }
 
 func findRange(ctx context.Context, home *workspace.Workspace, env []string, target Target) (revision.Range, error) {
+	if target.Between != nil {
+		return *target.Between, nil
+	}
 	if home.GitDir() == "" {
 		return revision.Range{}, model.Because(model.BadUsage, errors.New("verify compares commits, and this folder has no repository; to run its checks, use `tillgreen check`"))
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tillgreen/tillgreen/internal/app"
+	"github.com/tillgreen/tillgreen/internal/integrate/install"
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/ui/view"
 )
@@ -13,7 +14,7 @@ import (
 func doctorCommand(a *invocation) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Look at git, the settings, the checks, the agents and the sandbox",
+		Short: "Look at git, the settings, the checks, the agents, the sandbox and the hooks",
 		Long:  "Look at all that a run needs, and give the fix for each problem. It runs no check and calls no model.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -21,6 +22,11 @@ func doctorCommand(a *invocation) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			dir, err := app.ProjectDir(a.options.Dir)
+			if err != nil {
+				return err
+			}
+			found = append(found, install.Diagnose(cmd.Context(), dir, a.options.Env)...)
 			ready := !slices.ContainsFunc(found, func(d model.Diagnosis) bool { return d.Health == model.Problem })
 			if !ready {
 				a.outcome = model.Blocked

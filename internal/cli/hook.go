@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,16 +15,18 @@ import (
 	"github.com/tillgreen/tillgreen/internal/sys/words"
 )
 
-// hookGrace is the time that a hook has to end its run in good order, and again to die, before Claude Code silently gives up on it.
+// hookGrace is the time that a hook has to end its run in good order, and again to die, before its host silently gives up on it.
 const hookGrace = 2 * time.Minute
 
 func hookCommand(a *invocation) *cobra.Command {
-	return &cobra.Command{
-		Use:    "hook COMMAND",
-		Short:  "Answer one of Claude Code's hook events",
+	var line hook.Line
+	cmd := &cobra.Command{
+		Use:    "hook [COMMAND]",
+		Short:  "Answer a hook event of an agent program",
 		Hidden: true,
-		Args:   cobra.ExactArgs(1),
+		Args:   cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			line.Command = strings.Join(args, "")
 			limit := install.HookTimeout - 2*hookGrace
 			if shorter, err := time.ParseDuration(proc.Getenv(a.options.Env, "TILLGREEN_HOOK_TIMEOUT")); err == nil && shorter > 0 {
 				limit = min(limit, shorter)
@@ -33,9 +36,13 @@ func hookCommand(a *invocation) *cobra.Command {
 			defer cancel()
 			// The hook's shell line reports this exit.
 			defer time.AfterFunc(limit+hookGrace, func() { os.Exit(1) }).Stop()
-			return hook.Serve(ctx, args[0], a.options.Env, a.options.Stdin, a.stdout, a.stderr)
+			return hook.Serve(ctx, line, a.options.Env, a.options.Stdin, a.stdout, a.stderr)
 		},
 	}
+	cmd.Flags().StringVar(&line.Host, "host", "", "the agent program, unless it is Claude Code")
+	cmd.Flags().StringVar(&line.Event, "event", "", "the event, if the program does not name it")
+	cmd.Flags().BoolVar(&line.Always, "always", false, "verify each turn outside a loop")
+	return cmd
 }
 
 func verdictCommand(a *invocation) *cobra.Command {

@@ -27,7 +27,11 @@ type integration struct {
 type planner func(context.Context, *install.Plan) error
 
 func integrations(a *invocation) []integration {
-	return []integration{claudeIntegration(), gitHook(a), gitHub(a)}
+	all := []integration{claudeIntegration(a)}
+	for _, host := range install.Hosts() {
+		all = append(all, hostIntegration(a, host))
+	}
+	return append(all, gitHook(a), gitHub(a))
 }
 
 func installCommands(a *invocation) []*cobra.Command {

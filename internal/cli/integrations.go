@@ -11,17 +11,48 @@ import (
 	"github.com/tillgreen/tillgreen/internal/integrate/install"
 )
 
-func claudeIntegration() integration {
+func claudeIntegration(a *invocation) integration {
 	var claude install.Claude
 	return integration{
 		name: "claude", short: "Add /tillgreen, a builder, a checker and hooks to this project's Claude Code",
 		flags: func(flags *pflag.FlagSet) {
 			flags.StringVar(&claude.Command, "as", "tillgreen", "call the command /`NAME`")
 			flags.StringVar(&claude.Model, "model", "", "have the builder and the checker use `MODEL` (default: the conversation's)")
+			flags.BoolVar(&claude.Always, "always", false, alwaysHelp)
 		},
-		add:    func(_ context.Context, plan *install.Plan) error { return claude.Add(plan) },
+		add: func(ctx context.Context, plan *install.Plan) error {
+			if err := a.checkAlways(ctx, plan, claude.Always); err != nil {
+				return err
+			}
+			return claude.Add(plan)
+		},
 		remove: func(_ context.Context, plan *install.Plan) error { return install.RemoveClaude(plan) },
 	}
+}
+
+const alwaysHelp = "also verify what the agent has changed whenever it stops, with no command typed"
+
+func hostIntegration(a *invocation, host install.Host) integration {
+	var always bool
+	return integration{
+		name: host.Name, short: "Add the loop's skill and hooks to this project's " + host.Title,
+		flags: func(flags *pflag.FlagSet) { flags.BoolVar(&always, "always", false, alwaysHelp) },
+		add: func(ctx context.Context, plan *install.Plan) error {
+			if err := a.checkAlways(ctx, plan, always); err != nil {
+				return err
+			}
+			return host.Add(plan, always)
+		},
+		remove: func(_ context.Context, plan *install.Plan) error { return host.Remove(plan) },
+	}
+}
+
+func (a *invocation) checkAlways(ctx context.Context, plan *install.Plan, always bool) error {
+	if !always {
+		return nil
+	}
+	plan.Notes = append(plan.Notes, "Whenever the agent stops after changing code, `verify` will judge that change.")
+	return app.CanVerify(ctx, app.Options{Dir: plan.Dir, Env: a.options.Env})
 }
 
 func gitHook(a *invocation) integration {

@@ -115,7 +115,7 @@ type Agent struct {
 	WholeFiles  *bool    `json:"whole_files,omitempty" jsonschema:"For a model without tool calls: files go in the prompt, and whole files come back. Default: only for local"`
 	Args        []string `json:"args,omitempty" jsonschema:"Extra flags for the agent's program"`
 	For         []string `json:"for,omitempty" jsonschema:"Give this agent the rounds in which only these checks fail"`
-	Command     string   `json:"command,omitempty" jsonschema:"The shell command, where the kind is command"`
+	Command     string   `json:"command,omitempty" jsonschema:"The shell command, where the kind is command or acp"`
 }
 
 // Strings is a list that may be written as a single string.

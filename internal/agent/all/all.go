@@ -5,11 +5,11 @@ import (
 	"slices"
 
 	"github.com/tillgreen/tillgreen/internal/agent"
+	"github.com/tillgreen/tillgreen/internal/agent/acp"
 	"github.com/tillgreen/tillgreen/internal/agent/anthropic"
 	"github.com/tillgreen/tillgreen/internal/agent/claude"
 	"github.com/tillgreen/tillgreen/internal/agent/codex"
 	"github.com/tillgreen/tillgreen/internal/agent/command"
-	"github.com/tillgreen/tillgreen/internal/agent/cursor"
 	"github.com/tillgreen/tillgreen/internal/agent/gemini"
 	"github.com/tillgreen/tillgreen/internal/agent/local"
 	"github.com/tillgreen/tillgreen/internal/agent/openai"
@@ -18,17 +18,9 @@ import (
 
 // Kinds lists the adapters in the order in which a default is looked for.
 func Kinds() []agent.Kind {
-	return []agent.Kind{
-		claude.Kind(),
-		codex.Kind(),
-		cursor.Kind(),
-		gemini.Kind(),
-		opencode.Kind(),
-		anthropic.Kind(),
-		openai.Kind(),
-		local.Kind(),
-		command.Kind(),
-	}
+	first := []agent.Kind{claude.Kind(), codex.Kind(), acp.Cursor(), gemini.Kind(), opencode.Kind(), anthropic.Kind(), openai.Kind()}
+	// These come after a key in the environment, since other programs have some of their names.
+	return slices.Concat(first, acp.Known(), []agent.Kind{local.Kind(), acp.Kind(), command.Kind()})
 }
 
 // otherKeyNames belong to vendors without an adapter. opencode or a command agent may use any of them.

@@ -70,7 +70,7 @@ var harmlessSettings = []string{"model=", "model_reasoning_", "model_verbosity="
 // The programs have many flags that redirect a key or lift a restriction, and gain more, so this knows only the harmless ones.
 func UntrustedArg(kind string, args []string) string {
 	// These get no key and no settings of the user's from their arguments.
-	if kind == "local" || kind == "command" {
+	if kind == "local" || kind == "command" || kind == "acp" {
 		return ""
 	}
 	for i := 0; i < len(args); i++ {

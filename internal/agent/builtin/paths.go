@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tillgreen/tillgreen/internal/sys/disk"
 )
 
 // A folder confines file operations. Paths are judged with their links resolved, and the root then holds
@@ -23,12 +25,6 @@ func openFolder(dir string) (folder, error) {
 	return folder{root}, err
 }
 
-// within gives an absolute path relative to dir, with forward slashes.
-func within(dir, file string) (name string, ok bool) {
-	name, err := filepath.Rel(dir, file)
-	return filepath.ToSlash(name), err == nil && filepath.IsLocal(name)
-}
-
 func (t *toolbox) absolute(given string) string {
 	if filepath.IsAbs(given) {
 		return filepath.Clean(given)
@@ -36,29 +32,16 @@ func (t *toolbox) absolute(given string) string {
 	return filepath.Join(t.request.Dir, given)
 }
 
-// resolve follows the links in a path whose end need not exist.
-func resolve(file string) (string, error) {
-	resolved, err := filepath.EvalSymlinks(file)
-	if !errors.Is(err, fs.ErrNotExist) {
-		return resolved, err
-	}
-	if _, err := os.Lstat(file); err == nil {
-		return "", fmt.Errorf("%s is a link to nothing", file)
-	}
-	parent, err := resolve(filepath.Dir(file))
-	return filepath.Join(parent, filepath.Base(file)), err
-}
-
 // readable finds a path in the project or in the run's folder.
 func (t *toolbox) readable(given string) (folder, string, error) {
-	file, err := resolve(t.absolute(given))
+	file, err := disk.Resolve(t.absolute(given))
 	if err != nil {
 		return folder{}, "", err
 	}
-	if name, ok := within(t.run.Name(), file); ok {
+	if name, ok := disk.Within(t.run.Name(), file); ok {
 		return t.run, name, nil
 	}
-	name, ok := within(t.project.Name(), file)
+	name, ok := disk.Within(t.project.Name(), file)
 	switch {
 	case !ok:
 		return folder{}, "", refusef("%s is outside the project", given)
@@ -82,7 +65,7 @@ func (t *toolbox) writable(given string) (string, error) {
 		return "", refusedError{err}
 	}
 	// A protected name may itself be a link.
-	if written, ok := within(t.request.Dir, t.absolute(given)); ok && t.request.Rules.Protect.Match(written) {
+	if written, ok := disk.Within(t.request.Dir, t.absolute(given)); ok && t.request.Rules.Protect.Match(written) {
 		return "", refusef("%s is protected", written)
 	}
 	return name, nil

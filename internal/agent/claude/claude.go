@@ -74,8 +74,7 @@ func prepare(turn *headless.Turn) (headless.Launch, error) {
 	settingsFile, err := writeSettings(turn, login, theirs)
 	return headless.Launch{
 		Argv: append(argv(turn, settingsFile), theirs.args...), Stdin: verbatim(turn.Prompt), LoginAdvice: login.advice,
-		// By this variable, tillgreen's own hooks know that they have nothing to do.
-		Env:     slices.Concat(defaults, login.env, []string{"TILLGREEN_RUN_DIR=" + turn.RunDir}),
+		Env:     slices.Concat(defaults, login.env),
 		Dialect: &stream{turn: turn, answers: map[string]model.Usage{}},
 	}, err
 }

@@ -16,7 +16,7 @@ import (
 const command = "gemini"
 
 var program = headless.Program{
-	Title: "Gemini CLI", Command: command, Host: host, Vet: vet, Prepare: prepare,
+	Title: "Gemini CLI", Command: command, Host: host, Vet: Vet, Prepare: prepare,
 	Install: "install Gemini CLI (npm install -g @google/gemini-cli), and set " + ownKey,
 }
 
@@ -95,8 +95,7 @@ func prepare(turn *headless.Turn) (headless.Launch, error) {
 	argv = append(argv, extensionsForCopy(turn)...)
 	args := turn.Settings.Args
 	if turn.ReadOnly {
-		// These would allow a tool that our rules do not name.
-		args = headless.WithoutFlags(args, "-y", "--yolo", "--approval-mode", "--allowed-tools")
+		args = headless.WithoutFlags(args, BypassFlags...)
 	}
 	return headless.Launch{
 		Argv: append(argv, args...), Env: append(env, trust...), Stdin: asText(memoryForCopy(turn) + prompt), LoginAdvice: advice, Dialect: &stream{turn: turn},

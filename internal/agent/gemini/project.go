@@ -45,9 +45,9 @@ func usersEnvFile(env []string) []string {
 	return nil
 }
 
-// vet stands in for the question that --skip-trust skips. With that flag the CLI loads a project's .env files,
+// Vet stands in for the question that --skip-trust skips. With that flag the CLI loads a project's .env files,
 // but its settings.json only if the user trusts the folder.
-func vet(ctx context.Context, project headless.Project) error {
+func Vet(ctx context.Context, project headless.Project) error {
 	if err := checkTrust(project); err != nil {
 		return err
 	}

@@ -95,9 +95,7 @@ func kindOf(tool string) agent.EventKind {
 // Remark finds the retries and an unknown model, of which no event tells.
 func (s *stream) Remark(line string) {
 	s.noModel = s.noModel || strings.Contains(line, " ModelNotFoundError: ")
-	if fault, ok := retryIn(line); ok {
-		s.turn.Retry(fault)
-	}
+	ReadLog(s.turn, line)
 }
 
 func (s *stream) Verdict(exitCode int, stderr string) *agent.Fault {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"slices"
 
 	"github.com/tillgreen/tillgreen/internal/agent/headless"
 	"github.com/tillgreen/tillgreen/internal/sys/proc"
@@ -58,6 +59,36 @@ func checkTrust(project headless.Project) error {
 		return fmt.Errorf("you have told it not to trust %s; change that with /permissions in `gemini`, or use another agent", entry)
 	}
 	return nil
+}
+
+// SkipsHook returns why the CLI would not run a project's hook of this name, or "".
+func SkipsHook(name, dir string, env []string) string {
+	var user, project struct {
+		Security    struct{ FolderTrust struct{ Enabled *bool } }
+		HooksConfig struct {
+			Enabled  *bool
+			Disabled []string
+		}
+	}
+	// The CLI reports a broken file.
+	_ = headless.ReadSettings(filepath.Join(home(env), "settings.json"), &user)
+	_ = headless.ReadSettings(filepath.Join(dir, ".gemini", "settings.json"), &project)
+	levels, _ := readTrust(env)
+	level := levels[levels.deciding(dir)]
+	asks := *cmp.Or(user.Security.FolderTrust.Enabled, new(true))
+	trusted := !asks || level == "TRUST_FOLDER" || level == "TRUST_PARENT"
+	if given := proc.Getenv(env, trustVariable); given != "" {
+		trusted = given == "true"
+	}
+	switch {
+	case !trusted:
+		return "it does not trust this folder, and so skips the hooks"
+	case !*cmp.Or(project.HooksConfig.Enabled, user.HooksConfig.Enabled, new(true)),
+		slices.Contains(slices.Concat(user.HooksConfig.Disabled, project.HooksConfig.Disabled), name):
+		return "hooksConfig in its settings switches the hooks off"
+	default:
+		return ""
+	}
 }
 
 // trustForCopy returns a variable that names a list in which the copy has the original's trust, and none that comes

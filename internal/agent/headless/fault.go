@@ -42,13 +42,21 @@ func (t *Turn) Retry(fault agent.Fault) {
 	}
 }
 
-// AbandonAfter is for a program that does not say how long it will wait before a retry. Stop the timer when it goes on.
-func (t *Turn) AbandonAfter(silence time.Duration, fault agent.Fault) *time.Timer {
-	return time.AfterFunc(silence, func() {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		t.Abandon(fault)
+// RetryInSilence is Retry for a program that does not say how long it will wait.
+// By itself it waits 2 s, and twice as long each time. Much more means a Retry-After, which it obeys for hours.
+func (t *Turn) RetryInSilence(fault agent.Fault) {
+	t.Retry(fault)
+	t.Stirs()
+	t.silence = time.AfterFunc(10*time.Second+2*time.Second<<min(t.retries, 10), func() {
+		t.Locked(func() { t.Abandon(fault) })
 	})
+}
+
+// Stirs notes that the program no longer waits to retry.
+func (t *Turn) Stirs() {
+	if t.silence != nil {
+		t.silence.Stop()
+	}
 }
 
 // Abandon ends the program, and the turn with this fault.

@@ -1,4 +1,4 @@
-// Package headless runs an agent's own command-line program, which takes the prompt on stdin and prints JSON lines.
+// Package headless runs an agent's own command-line program, which is prompted on stdin and prints JSON lines.
 // An adapter says how to start its program and what the lines mean. The rest is here.
 package headless
 
@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/tillgreen/tillgreen/internal/agent"
@@ -36,7 +35,9 @@ type Program struct {
 type Launch struct {
 	Argv, Env []string
 	// Stdin holds the prompt, in a form in which the program takes all of it for text.
-	Stdin   string
+	Stdin string
+	// Talk, if set, takes the place of Stdin. It runs beside the program, and must return soon after ctx ends or the program does.
+	Talk    func(ctx context.Context, stdin io.Writer, exited <-chan struct{})
 	Dialect Dialect
 	Probe   Probe
 	// LoginAdvice is the next step if the login is refused.
@@ -111,9 +112,13 @@ func (c cli) run(ctx context.Context, turn *Turn) error {
 		return agent.Faultf(agent.CannotStart, "%s: %v", c.program.Title, err)
 	}
 
-	running, stop := context.WithCancel(ctx)
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	turn.stop = stop
+	stdin, endInput, err := launch.input(ctx, turn)
+	if err != nil {
+		return agent.Faultf(agent.CannotStart, "%s: %v", c.program.Title, err)
+	}
 	oneAtATime := func(read func([]byte)) io.WriteCloser {
 		return agent.Lines(func(line []byte) {
 			turn.mu.Lock()
@@ -130,11 +135,14 @@ func (c cli) run(ctx context.Context, turn *Turn) error {
 	})
 	stderr := oneAtATime(func(line []byte) { launch.Dialect.Remark(string(line)) })
 	exit, err := turn.Runner.Run(running, proc.Command{
-		Argv: launch.Argv, Dir: turn.Dir, Env: launch.Env,
-		Stdin: strings.NewReader(launch.Stdin), Stdout: stdout, Stderr: io.MultiWriter(stderr, tail),
+		Argv: launch.Argv, Dir: turn.Dir,
+		// By this variable, tillgreen's own hooks know that they have nothing to do.
+		Env:   append(launch.Env, "TILLGREEN_RUN_DIR="+turn.RunDir),
+		Stdin: stdin, Stdout: stdout, Stderr: io.MultiWriter(stderr, tail),
 	})
 	_ = stdout.Close()
 	_ = stderr.Close()
+	endInput()
 	turn.mu.Lock()
 	defer turn.mu.Unlock()
 	turn.over = true

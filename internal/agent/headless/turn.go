@@ -43,6 +43,7 @@ type Turn struct {
 	failingSince time.Time
 	lastEvent    time.Time // when the program last wrote to stdout, before the line that is being read
 	abandoned    *agent.Fault
+	silence      *time.Timer // runs while the program waits to retry
 
 	stop      func() // ends the program
 	exitTimer *time.Timer
@@ -66,10 +67,18 @@ func newTurn(settings config.Agent, request agent.Request) *Turn {
 	return &Turn{Request: request, Settings: settings, Resume: past.ID, past: past, lastEvent: time.Now()}
 }
 
+// Locked runs a step of a Launch's Talk as the dialect's methods are run: one at a time.
+func (t *Turn) Locked(step func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	step()
+}
+
 // Answered notes that the model has been reached. Say and Use imply it.
 func (t *Turn) Answered() {
 	t.answered = true
 	t.retries = 0
+	t.Stirs()
 }
 
 // Say reports the model's prose.
@@ -156,7 +165,10 @@ func (t *Turn) WriteScratch(name string, content []byte) (string, error) {
 }
 
 func (t *Turn) cleanUp() {
-	t.GoesOn()
+	t.Locked(func() {
+		t.GoesOn()
+		t.Stirs()
+	})
 	for _, cleanUp := range t.cleanUps {
 		cleanUp()
 	}

@@ -64,11 +64,11 @@ func TestAProjectsProviderCountsOnceTheUserNamesItsFile(t *testing.T) {
 	turn := agenttest.New(t, Kind(), map[string]string{"opencode.json": `{"provider": {"mine": {"options": {"baseURL": "http://localhost:1"}}}}`})
 	turn.Env = testenv.New(t)
 	project := headless.Project{Dir: turn.Dir, Env: turn.Env}
-	if vet(t.Context(), project) == nil {
+	if Vet(t.Context(), project) == nil {
 		t.Error("it was accepted unasked")
 	}
 	project.Env = append(project.Env, "OPENCODE_CONFIG="+filepath.Join(turn.Dir, "opencode.json"))
-	if err := vet(t.Context(), project); err != nil {
+	if err := Vet(t.Context(), project); err != nil {
 		t.Error(err)
 	}
 }

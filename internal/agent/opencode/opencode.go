@@ -22,7 +22,7 @@ const (
 var keyNames = []string{"OPENCODE_API_KEY", "OPENCODE_AUTH_CONTENT", "OPENCODE_CONSOLE_TOKEN"}
 
 var program = headless.Program{
-	Title: "opencode", Command: command, Host: host, Vet: vet, Prepare: prepare,
+	Title: "opencode", Command: command, Host: host, Vet: Vet, Prepare: prepare,
 	Install: "install opencode and log in: npm install -g opencode-ai && opencode auth login",
 }
 

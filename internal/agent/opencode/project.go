@@ -19,8 +19,8 @@ var (
 	reference = lazy.Compile(`\{(env|file):([^}]*)\}`)
 )
 
-// vet refuses a project's settings that give a provider another address than the user's do, or send a key to a server.
-func vet(ctx context.Context, project headless.Project) error {
+// Vet refuses a project's settings that give a provider another address than the user's do, or send a key to a server.
+func Vet(ctx context.Context, project headless.Project) error {
 	if !readsProjects(project.Env) {
 		return nil
 	}

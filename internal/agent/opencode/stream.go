@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/tillgreen/tillgreen/internal/agent"
 	"github.com/tillgreen/tillgreen/internal/agent/headless"
@@ -64,9 +63,7 @@ type stream struct {
 	reason  string // why the last step ended
 	called  bool   // it called a tool
 	failure *agent.Fault
-	retries int
 	cutOff  int // steps in a row whose answer broke off
-	waiting *time.Timer
 }
 
 func (s *stream) Event(line []byte) {
@@ -79,8 +76,7 @@ func (s *stream) Event(line []byte) {
 		s.reason = ""
 		s.called = false
 		s.failure = nil
-		s.retries = 0
-		s.stopWaiting()
+		s.turn.Stirs()
 		s.turn.GoesOn()
 	case "text":
 		s.turn.Say(e.Part.Text)
@@ -96,7 +92,7 @@ func (s *stream) Event(line []byte) {
 			s.turn.Ended()
 		}
 	case "error":
-		s.stopWaiting()
+		s.turn.Stirs()
 		data := e.Error.Data
 		kind := cmp.Or(wordings.Kind(data.Message), headless.KindOfStatus(data.StatusCode))
 		if kind == "" && data.IsRetryable {
@@ -153,33 +149,26 @@ func usageOf(p part) model.Usage {
 	return usage
 }
 
-// Remark finds the failed requests in the log, which gives their message but not their status.
 func (s *stream) Remark(line string) {
+	if s.failure == nil {
+		ReadLog(s.turn, line)
+	}
+}
+
+// ReadLog finds the failed requests in the log, which gives their message but not their status.
+func ReadLog(turn *headless.Turn, line string) {
 	found := failedCall.FindStringSubmatch(line)
-	if found == nil || s.failure != nil {
+	if found == nil {
 		return
 	}
 	message := found[1]
 	if quoted, err := strconv.QuotedPrefix(message); err == nil {
 		message, _ = strconv.Unquote(quoted)
 	}
-	fault := agent.Fault{Kind: wordings.Kind(message), Message: strings.TrimPrefix(message, "AI_APICallError: ")}
-	s.turn.Retry(fault)
-
-	// By itself the CLI waits 2 s, and twice as long each time. Much more means a Retry-After, which it obeys for hours.
-	s.stopWaiting()
-	s.retries++
-	s.waiting = s.turn.AbandonAfter(10*time.Second+2*time.Second<<s.retries, fault)
-}
-
-func (s *stream) stopWaiting() {
-	if s.waiting != nil {
-		s.waiting.Stop()
-	}
+	turn.RetryInSilence(agent.Fault{Kind: wordings.Kind(message), Message: strings.TrimPrefix(message, "AI_APICallError: ")})
 }
 
 func (s *stream) Verdict(exitCode int, _ string) *agent.Fault {
-	s.stopWaiting()
 	switch {
 	case s.failure != nil:
 		return s.failure

@@ -1,4 +1,5 @@
-// Package hook runs a loop inside Claude Code. It answers that program's hook events, and leaves all judging to the engine.
+// Package hook runs a loop inside an agent program's own session. It answers that host's hook events, and leaves all judging to the engine.
+// Each host has a file that translates its events and our replies. The rest knows no host.
 package hook
 
 import (
@@ -7,106 +8,114 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/tillgreen/tillgreen/internal/app"
-	"github.com/tillgreen/tillgreen/internal/integrate/install"
 	"github.com/tillgreen/tillgreen/internal/run/events"
 	"github.com/tillgreen/tillgreen/internal/sys/proc"
 	"github.com/tillgreen/tillgreen/internal/ui/view"
 )
 
-// event is what Claude Code sends. Each kind fills some of it.
-type event struct {
-	Name    string `json:"hook_event_name"`
-	Session string `json:"session_id"`
-	Cwd     string `json:"cwd"`
-	// AgentID and AgentType are those of a subagent.
-	AgentID   string `json:"agent_id"`
-	AgentType string `json:"agent_type"`
-
-	Prompt      string `json:"prompt"`
-	CommandName string `json:"command_name"`
-	CommandArgs string `json:"command_args"`
-
-	Tool string `json:"tool_name"`
-	// Input has a shape of its own for each tool.
-	Input json.RawMessage `json:"tool_input"`
-
-	LastMessage string `json:"last_assistant_message"`
-	Background  []struct {
-		Type string `json:"type"`
-	} `json:"background_tasks"`
-	Error string `json:"error"`
+// Line is what a hook's command line says.
+type Line struct {
+	// Host is empty for Claude Code, whose hooks name the Command that they were installed with.
+	Host, Command string
+	// Event is for a host that does not name it.
+	Event string
+	// Always asks for a verification of each turn outside a loop.
+	Always bool
 }
 
 // A call is one event being answered.
 type call struct {
 	event
 
-	claude install.Claude
-	env    []string
-	// progress is for Claude Code's debug log.
+	host host
+	line Line
+	env  []string
+	// progress is for the host's debug log.
 	progress events.Sink
 	folder   folder
 	loop     state
 }
 
-// Serve answers one event for the hooks that were installed with this command's name.
-// Claude Code takes a hook that fails for one that agrees, so an error within a loop is an answer too.
-func Serve(ctx context.Context, command string, env []string, in io.Reader, out, log io.Writer) error {
-	c := &call{claude: install.Claude{Command: command}, env: env, progress: view.Progress{Out: log}.Show}
-	if err := json.NewDecoder(in).Decode(&c.event); err != nil {
-		return fmt.Errorf("this command is for Claude Code's hooks, which send an event on stdin: %w", err)
+// Serve answers one event. A host takes a hook that fails for one that agrees, so an error within a loop is an answer too.
+func Serve(ctx context.Context, line Line, env []string, in io.Reader, out, log io.Writer) error {
+	var raw json.RawMessage
+	if err := json.NewDecoder(in).Decode(&raw); err != nil {
+		return fmt.Errorf("this command is for an agent program's hooks, which send an event on stdin: %w", err)
 	}
 	if proc.Getenv(env, "TILLGREEN_RUN_DIR") != "" {
 		return nil
 	}
-	c.folder = folderOf(env, c.Session)
+	sent := gjson.ParseBytes(raw)
+	found, err := hostOf(line, env, sent)
+	if err != nil {
+		return err
+	}
+	c := &call{event: found.read(sent), host: found, line: line, env: env, progress: view.Progress{Out: log}.Show}
+	c.folder = folderOf(env, line.Host, c.session)
 	answer, err := c.answer(ctx)
 	if err != nil {
 		answer = c.failure(err)
 	}
-	return answer.write(out)
+	return c.send(out, answer)
 }
 
 func (c *call) answer(ctx context.Context) (reply, error) {
-	if c.Name == "UserPromptExpansion" && c.CommandName == c.claude.Command {
+	if c.kind == ignored {
+		return reply{}, nil
+	}
+	if c.kind == commandChosen {
+		return reply{}, c.folder.arm()
+	}
+	if c.kind == prompted && c.folder.disarm() {
+		c.kind = commanded
+		c.request = c.host.requestIn(c.prompt)
+	}
+	if c.kind == commanded {
 		return c.start(ctx)
 	}
-	// With both the plugin and a project's hooks, each event comes twice. Those that started the loop answer.
-	if found, err := c.folder.load(&c.loop); !found || err != nil || c.loop.Command != c.claude.Command {
+	found, err := c.folder.load(&c.loop)
+	switch {
+	case err != nil:
 		return reply{}, err
+	case !found:
+		return c.outsideLoop(ctx)
+	// With both the plugin and a project's hooks, each event comes twice. Those that started the loop answer.
+	case c.loop.Command != c.line.Command:
+		return reply{}, nil
+	default:
+		return c.inLoop(ctx)
 	}
-	switch c.Name {
-	case "PreToolUse":
+}
+
+func (c *call) inLoop(ctx context.Context) (reply, error) {
+	switch c.kind {
+	case toolStarts:
 		return c.beforeTool(ctx)
-	case "PostToolBatch":
-		return reply{}, c.toolsEnd()
-	case "SubagentStart":
+	case toolEnds:
+		return reply{}, c.afterTool()
+	case subagentStarts:
 		return c.subagentStarts()
-	case "SubagentStop":
-		return reply{}, errors.Join(c.folder.setWorking(c.AgentID, false), c.keepBuildersWords(ctx))
-	case "Stop":
+	case subagentStops:
+		return reply{}, errors.Join(c.folder.setWorking(c.agentID, false), c.keepBuildersWords(ctx))
+	case stopping:
 		return c.stop(ctx)
-	case "StopFailure":
+	case modelFails:
 		return reply{}, c.modelFails(ctx)
-	case "SessionEnd":
+	case sessionEnds:
 		return c.leave(ctx, "The conversation ended before the loop did.")
-	case "UserPromptSubmit":
-		// A subagent's report arrives as a prompt.
-		if !strings.HasPrefix(strings.TrimSpace(c.Prompt), "<task-notification>") {
+	case prompted:
+		if !c.repeats(c.loop.Sent) {
 			return c.leave(ctx, "A new prompt ended the loop.")
 		}
+	default:
 	}
 	return reply{}, nil
 }
 
 func (c *call) records(ctx context.Context) (*app.Records, error) {
 	return app.OpenRecords(ctx, app.Options{Dir: c.loop.Dir, Env: c.env}, c.progress)
-}
-
-// is reports whether the event is about one of our two agents, be it the project's or the plugin's.
-func (c *call) is(agent string) bool {
-	return strings.TrimPrefix(c.AgentType, "tillgreen:") == agent
 }

@@ -8,35 +8,35 @@ import (
 	"github.com/tillgreen/tillgreen/internal/sys/words"
 )
 
-// reply is what Claude Code reads. Message is for the person, and the rest for the model.
+// A reply is our answer to an event, in the terms that all hosts share.
 type reply struct {
-	Message    string    `json:"systemMessage,omitempty"`
-	Decision   string    `json:"decision,omitempty"`
-	Reason     string    `json:"reason,omitempty"`
-	Continue   *bool     `json:"continue,omitempty"`
-	StopReason string    `json:"stopReason,omitempty"`
-	Specific   *specific `json:"hookSpecificOutput,omitempty"`
-}
-
-type specific struct {
-	Event      string `json:"hookEventName"`
-	Context    string `json:"additionalContext,omitempty"`
-	Permission string `json:"permissionDecision,omitempty"`
-	Why        string `json:"permissionDecisionReason,omitempty"`
+	// message is for the person, and context for the model.
+	message, context string
+	// refusal keeps a prompt from the model, denies a tool, or sends back an agent that stops. It gives the reason.
+	refusal string
+	// grant, if set, is why a tool may run without a question.
+	grant string
+	// halt ends the turn as one that is not verified.
+	halt bool
 }
 
 const notVerified = "NOT VERIFIED"
 
-func (r reply) write(out io.Writer) error {
+func (c *call) send(out io.Writer, r reply) error {
 	if r == (reply{}) {
 		return nil
 	}
-	r.Message = fit(words.Plain(r.Message), "`tillgreen status` shows")
-	r.Reason = words.Plain(r.Reason)
-	return json.NewEncoder(out).Encode(r)
+	r.message = fit(words.Plain(r.message), "`tillgreen status` shows")
+	r.refusal = words.Plain(r.refusal)
+	for _, line := range c.host.write(c.event, r) {
+		if err := json.NewEncoder(out).Encode(line); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// maxText stays under the 10,000 characters past which Claude Code shows only the start of a hook's text.
+// maxText stays under the 10,000 characters past which Claude Code and Codex cut a hook's text.
 const maxText = 9500
 
 // fit leaves out the middle of a text that is too long. Its end says what to do.
@@ -49,30 +49,32 @@ func fit(text, whereWhole string) string {
 	return strings.ToValidUTF8(text[:maxText-tail-len(gap)]+gap+text[len(text)-tail:], "")
 }
 
-func (c *call) context(text string) *specific { return &specific{Event: c.Name, Context: text} }
-
-func (c *call) permit(permission, why string) reply {
-	return reply{Specific: &specific{Event: c.Name, Permission: permission, Why: why}}
+// withEscapesNoted is for a text that the host will escape as XML, lest the model search the code for the escapes.
+func withEscapesNoted(text string) string {
+	if !strings.ContainsAny(text, "<>&") {
+		return text
+	}
+	return text + "\nXML escapes in this message stand for the plain characters.\n"
 }
 
-// halt ends Claude's turn, whatever other hooks say, and in a way that a script can tell from success.
-func halt(message string) reply {
-	return reply{Message: message, Continue: new(false), StopReason: "tillgreen: " + notVerified}
-}
+func halt(message string) reply { return reply{message: message, halt: true} }
 
 func (c *call) failure(err error) reply {
 	text := notVerified + ": tillgreen: " + err.Error()
-	switch c.Name {
-	case "UserPromptExpansion":
-		return reply{Decision: "block", Reason: text}
-	case "PreToolUse":
-		refusal := c.permit("deny", text+". End your turn.")
-		refusal.Message = text
-		return refusal
-	case "Stop":
+	switch c.kind {
+	case commanded:
+		return reply{refusal: text}
+	case toolStarts:
+		return reply{message: text, refusal: text + ". End your turn."}
+	case stopping:
+		// A host that must have the model pass this on will stop once more.
+		if c.unseen {
+			_ = c.folder.remove()
+		}
 		return halt(text)
-	case "UserPromptSubmit", "SessionEnd":
+	case prompted, sessionEnds:
 		_ = c.folder.remove() // A loop that cannot be read must not outlast the person's next prompt.
+	default:
 	}
-	return reply{Message: text}
+	return reply{message: text}
 }

@@ -1,13 +1,11 @@
 package hook
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -19,40 +17,46 @@ import (
 	"github.com/tillgreen/tillgreen/internal/sys/proc"
 )
 
-// localSettings is where Claude Code saves a person's "don't ask again".
-var localSettings = app.SharedFile{Path: ".claude/settings.local.json", Keys: []string{"hooks", "disableAllHooks", "env", "enabledPlugins"}}
-
 // start runs the baseline. If no agent is needed, or none could help, the model is not called.
 func (c *call) start(ctx context.Context) (reply, error) {
-	options, err := readRequest(c.CommandArgs)
+	if c.problem != "" {
+		return reply{}, errors.New(c.problem)
+	}
+	options, err := readRequest(c.request)
 	if err != nil {
 		return reply{}, err
 	}
-	pid, _ := strconv.Atoi(proc.Getenv(c.env, "CLAUDE_PID"))
-	host := history.Host{Name: "Claude Code", Conversation: c.Session, PID: pid, Birth: proc.Birth(pid)}
-	// Without the second, the other hooks' shell line would not find the loop.
-	if host.Birth == "" || proc.Getenv(c.env, "CLAUDE_CODE_SESSION_ID") != c.Session {
-		return reply{}, errors.New("CLAUDE_PID and CLAUDE_CODE_SESSION_ID do not name this conversation; update Claude Code, or use `tillgreen run`")
+	dir, pid, err := c.host.find(c.event)
+	if err != nil {
+		return reply{}, err
 	}
-	options.Dir = cmp.Or(proc.Getenv(c.env, "CLAUDE_PROJECT_DIR"), c.Cwd)
+	if err := c.endEarlierWork(ctx); err != nil {
+		return reply{}, err
+	}
+	host := history.Host{Name: c.host.title, Conversation: c.session, PID: pid, Birth: proc.Birth(pid)}
+	options.Dir = dir
 	options.Env = c.env
 	setup, err := app.Resolve(ctx, options)
 	if err != nil {
 		return reply{}, err
 	}
-	run, err := app.Host(ctx, setup, app.Hosting{Host: host, Files: c.claude.Files(), Shared: localSettings}, c.progress)
+	run, err := app.Host(ctx, setup, app.Hosting{Host: host, Files: c.host.files, Shared: c.host.shared}, c.progress)
 	if err != nil {
 		return reply{}, err
 	}
 	if run.End != nil {
-		return reply{Decision: "block", Reason: fit(report(run), "`tillgreen status` shows")}, nil
+		return reply{refusal: fit(report(run), "`tillgreen status` shows")}, nil
 	}
 	w := setup.Workspace
 	c.loop = state{
-		Command: c.claude.Command, Dir: w.Dir, Root: w.Root, State: w.State,
+		Command: c.line.Command, Dir: w.Dir, Root: w.Root, State: w.State,
 		Run: run.ID, RunDir: run.RunDir, Private: w.Private(run.ID), Rules: run.Rules, Cycle: run.Cycle(),
 	}
-	brief, err := c.brief(fmt.Sprintf("tillgreen has started run %s. This is the builder's brief.\n\n", run.ID))
+	whose := "your"
+	if c.host.builder != "" {
+		whose = "the builder's"
+	}
+	brief, err := c.brief(fmt.Sprintf("tillgreen has started run %s. This is %s brief.\n\n", run.ID, whose))
 	if err == nil {
 		err = c.folder.save(c.loop)
 	}
@@ -67,7 +71,17 @@ func (c *call) start(ctx context.Context) (reply, error) {
 	banner.Config.Named = nil
 	banner.Config.Brakes.AgentTimeout = 0
 	banner.Print(&settings)
-	return reply{Message: run.Keys.Scrub("tillgreen: run " + run.ID + "\n" + strings.TrimSpace(settings.String())), Specific: c.context(brief)}, nil
+	return reply{message: run.Keys.Scrub("tillgreen: run " + run.ID + "\n" + strings.TrimSpace(settings.String())), context: brief}, nil
+}
+
+// endEarlierWork lets go of a loop or a turn that the person has cut short in this conversation.
+func (c *call) endEarlierWork(ctx context.Context) error {
+	if found, _ := c.folder.load(&c.loop); found {
+		if _, err := c.leave(ctx, "A new prompt ended the loop."); err != nil {
+			return err
+		}
+	}
+	return c.turnFolder().remove()
 }
 
 // readRequest takes the flags from the front of a task, so that a mistyped limit does not become part of it.
@@ -104,12 +118,12 @@ func (c *call) brief(banner string) (string, error) {
 
 // subagentStarts briefs the builder directly, so that no model retells the failures.
 func (c *call) subagentStarts() (reply, error) {
-	if c.is("checker") {
+	if c.role == "checker" {
 		return reply{}, nil
 	}
-	if err := c.folder.setWorking(c.AgentID, true); err != nil || !c.is("builder") {
+	if err := c.folder.setWorking(c.agentID, true); err != nil || c.role != "builder" {
 		return reply{}, err
 	}
 	brief, err := c.brief("")
-	return reply{Specific: c.context(brief)}, err
+	return reply{context: brief}, err
 }

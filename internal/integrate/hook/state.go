@@ -3,19 +3,14 @@ package hook
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/tidwall/gjson"
 
 	"github.com/tillgreen/tillgreen/internal/integrate/install"
-	"github.com/tillgreen/tillgreen/internal/run/loop"
-	"github.com/tillgreen/tillgreen/internal/sys/lazy"
 	"github.com/tillgreen/tillgreen/internal/sys/proc"
 	"github.com/tillgreen/tillgreen/internal/tree/workspace"
 	"github.com/tillgreen/tillgreen/internal/verify/policy"
@@ -30,8 +25,12 @@ type state struct {
 	Private          workspace.Private
 	Rules            policy.Rules
 
-	// Cycle is the round that is open. SentBack is the last one in which Claude was kept from stopping.
-	Cycle, SentBack int
+	// Cycle is the round that is open. SentBack is the last one in which the agent was kept from stopping, and Blocks how often it was in all.
+	Cycle, SentBack, Blocks int
+	// Sent is what it was last sent back with, and Heard what it had said by then.
+	Sent, Heard string
+	// UsedTool is set once a tool that may write has been announced.
+	UsedTool bool
 	// Refused lists what was refused in this round.
 	Refused []string
 	// Said is the last report of the builder in this round.
@@ -40,44 +39,18 @@ type state struct {
 	Verdict string
 }
 
-// toolStarts notes that a tool may write from now on. What is written while none runs is the person's.
-func (c *call) toolStarts() error {
-	private := c.loop.Private
-	if !loop.Lent(private) {
-		return nil
-	}
-	var err error
-	switch {
-	// A subagent's own tools tell when it is at work.
-	case c.Tool == "Agent" || c.Tool == "Task":
-	case c.Tool == "Monitor" || gjson.GetBytes(c.Input, "run_in_background").Bool() || detaches.MatchString(c.input("command")):
-		err = loop.NoteTool(private, loop.ToolsStart, "the background")
-	case slices.Contains(editingTools, c.Tool):
-		err = errors.Join(loop.NoteTool(private, loop.ToolsStart, c.AgentID), loop.NoteTool(private, loop.ToolEdits, c.absolute(c.file())))
-	default:
-		err = loop.NoteTool(private, loop.ToolsStart, c.AgentID)
-	}
-	return errors.Join(err, private.MarkDeath(false))
-}
-
-var detaches = lazy.Compile(`[^&<>|]&(?:[^&>]|$)|\b(?:nohup|setsid|disown|tmux|screen)\b`)
-
-// toolsEnd also keeps the time at which Claude last did something, since no hook tells of an interrupt.
-func (c *call) toolsEnd() error {
-	if !loop.Lent(c.loop.Private) {
-		return nil
-	}
-	return errors.Join(loop.NoteTool(c.loop.Private, loop.ToolsEnd, c.AgentID), c.loop.Private.MarkDeath(true))
-}
-
 // A folder exists while a conversation is in a loop. The hooks' shell line looks for it too.
 type folder string
 
 const stateFile = "loop"
 
-func folderOf(env []string, session string) folder {
+func folderOf(env []string, host, session string) folder {
+	return folderIn(env, install.LoopsFolder, host, session)
+}
+
+func folderIn(env []string, kind, host, session string) folder {
 	states := cmp.Or(proc.Getenv(env, "XDG_STATE_HOME"), proc.Getenv(env, "HOME")+"/.local/state")
-	return folder(filepath.Join(states, install.LoopsFolder, fileName(session)))
+	return folder(filepath.Join(states, kind, host, fileName(session)))
 }
 
 // fileName keeps an id from naming any other place.
@@ -105,15 +78,46 @@ func (f folder) update(s state) error {
 	return f.save(s)
 }
 
-func (f folder) remove() error { return os.RemoveAll(string(f)) }
+// remove takes the host's folder along if that is then empty: a shell line that knows no session looks for that.
+func (f folder) remove() error {
+	err := os.RemoveAll(string(f))
+	_ = os.Remove(filepath.Dir(string(f)))
+	return err
+}
+
+// armedFile has the time at which the person chose the command. armedFor leaves out one that the model chose, in a turn that was cut short.
+const (
+	armedFile = "armed"
+	armedFor  = 30 * time.Second
+)
+
+func (f folder) arm() error { return workspace.Private(f).Save(armedFile, time.Now()) }
+
+// disarm reports whether the command has just been chosen, and forgets that.
+func (f folder) disarm() bool {
+	var at time.Time
+	if err := workspace.Private(f).Load(armedFile, &at); err != nil || at.IsZero() {
+		return false
+	}
+	// A folder that holds a loop stays.
+	for _, name := range []string{filepath.Join(string(f), armedFile), string(f), filepath.Dir(string(f))} {
+		_ = os.Remove(name)
+	}
+	return time.Since(at) < armedFor
+}
+
+func (f folder) lock(ctx context.Context) (release func(), err error) {
+	lock := flock.New(filepath.Join(string(f), "lock"))
+	_, err = lock.TryLockContext(ctx, 5*time.Millisecond)
+	return func() { _ = lock.Close() }, err
+}
 
 // hold waits for the conversation's other hooks, so that no tool runs during a judgement, and reads the state afresh.
 func (c *call) hold(ctx context.Context) (release func(), err error) {
-	lock := flock.New(filepath.Join(string(c.folder), "lock"))
-	if _, err = lock.TryLockContext(ctx, 5*time.Millisecond); err == nil {
+	if release, err = c.folder.lock(ctx); err == nil {
 		_, err = c.folder.load(&c.loop)
 	}
-	return func() { _ = lock.Close() }, err
+	return release, err
 }
 
 func (f folder) subagents() string { return filepath.Join(string(f), "subagents") }

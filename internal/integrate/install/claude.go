@@ -22,10 +22,11 @@ type Claude struct {
 	// Command is the name after the slash. That of a plugin has the plugin's name and a colon in front.
 	Command string
 	Model   string
+	// Always has every turn verified.
+	Always bool
 }
 
 const (
-	claudeMark     = "<!-- Written by tillgreen, which may replace or remove this file. To keep your own version, delete this line. -->"
 	claudeSettings = ".claude/settings.json"
 	claudeCommands = ".claude/commands"
 )
@@ -57,7 +58,7 @@ func (c Claude) commandFile() string { return path.Join(claudeCommands, c.Comman
 
 func (c Claude) text(name string) string {
 	var text strings.Builder
-	fields := map[string]string{"Slash": "/" + c.Command, "Prefix": c.Prefix(), "Model": cmp.Or(c.Model, "inherit"), "Mark": claudeMark}
+	fields := map[string]string{"Slash": "/" + c.Command, "Prefix": c.Prefix(), "Model": cmp.Or(c.Model, "inherit"), "Mark": ownMark}
 	if err := template.Must(template.ParseFS(claudeTexts, "claude/*")).ExecuteTemplate(&text, name, fields); err != nil {
 		panic(err) // The texts are part of the program.
 	}
@@ -76,13 +77,13 @@ func (c Claude) Add(plan *Plan) error {
 	}
 	for _, name := range claudeAgents {
 		// The hooks go by an agent's name, so the rules hold for the user's own as well.
-		if err := plan.Write(agentFile(name), 0o666, claudeMark, c.text(name)); errors.Is(err, ErrForeign) {
+		if err := plan.Write(agentFile(name), 0o666, ownMark, c.text(name)); errors.Is(err, ErrForeign) {
 			plan.Notes = append(plan.Notes, fmt.Sprintf("%s is your own and stays; the loop will use it. To get tillgreen's, move it away and install again.", agentFile(name)))
 		} else if err != nil {
 			return err
 		}
 	}
-	if err := plan.Write(c.commandFile(), 0o666, claudeMark, c.text("command.md")); err != nil {
+	if err := plan.Write(c.commandFile(), 0o666, ownMark, c.text("command.md")); err != nil {
 		return fmt.Errorf("%w, or choose another name with --as", err)
 	}
 	plan.Notes = append(plan.Notes, fmt.Sprintf("In a new Claude Code session, with tillgreen on PATH, type: /%s <task>", c.Command))
@@ -92,7 +93,7 @@ func (c Claude) Add(plan *Plan) error {
 	if err := plan.Edit("CLAUDE.md", 0o666, c.putRules(plan)); err != nil {
 		return err
 	}
-	return plan.Edit(claudeSettings, 0o666, c.putHooks)
+	return plan.Edit(claudeSettings, 0o666, c.hooks().put)
 }
 
 // putRules imports AGENTS.md into a CLAUDE.md that would otherwise hide it: Claude Code reads it only where there is none.
@@ -111,7 +112,7 @@ func (c Claude) putRules(plan *Plan) func(Text) (Text, error) {
 // RemoveClaude plans to take out all that Add wrote, under whatever name.
 func RemoveClaude(plan *Plan) error {
 	for _, name := range claudeAgents {
-		if err := plan.Delete(agentFile(name), claudeMark); err != nil {
+		if err := plan.Delete(agentFile(name), ownMark); err != nil {
 			return err
 		}
 	}
@@ -121,15 +122,15 @@ func RemoveClaude(plan *Plan) error {
 	if err := plan.Edit("CLAUDE.md", 0, claudeRules.Cut); err != nil {
 		return err
 	}
-	return plan.Edit(claudeSettings, 0, cutHooks)
+	return plan.Edit(claudeSettings, 0, Claude{}.hooks().cut)
 }
 
 func removeCommands(plan *Plan, except string) error {
 	entries, _ := os.ReadDir(plan.locate(claudeCommands))
 	for _, entry := range entries {
 		file := path.Join(claudeCommands, entry.Name())
-		if text, _ := os.ReadFile(plan.locate(file)); file != except && strings.Contains(string(text), claudeMark) {
-			if err := plan.Delete(file, claudeMark); err != nil {
+		if text, _ := os.ReadFile(plan.locate(file)); file != except && strings.Contains(string(text), ownMark) {
+			if err := plan.Delete(file, ownMark); err != nil {
 				return err
 			}
 		}

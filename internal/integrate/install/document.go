@@ -21,16 +21,42 @@ type document Text
 
 const space = " \t\r\n"
 
-var firstIndent = lazy.Compile(`\n([ \t]+)"`)
+var (
+	firstIndent = lazy.Compile(`\n([ \t]+)"`)
+	// It matches strings too, so that nothing inside one is taken for a comment.
+	comment = lazy.Compile(`"(?:[^"\\]|\\.)*"|//[^\n]*|/\*(?s:.*?)\*/`)
+)
 
-func (d document) validate() error {
+// plain is the text with blanks for its comments, so that all else keeps its place.
+func (d document) plain() string {
+	return comment.ReplaceAllStringFunc(d.Body, func(found string) string {
+		if found[0] == '"' {
+			return found
+		}
+		blanks := []byte(found)
+		for i, b := range blanks {
+			if b != '\n' {
+				blanks[i] = ' '
+			}
+		}
+		return string(blanks)
+	})
+}
+
+func (d document) validate(comments bool) error {
+	text := d.Body
+	hint := "JSON has no comments, and no comma before a closing bracket"
+	if comments {
+		text = d.plain()
+		hint = "JSON has no comma before a closing bracket"
+	}
 	if strings.Trim(d.Body, space) == "" {
 		return nil
 	}
 	var value any
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(d.Body), &value)); ok {
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), &value)); ok {
 		line := 1 + strings.Count(d.Body[:max(syntax.Offset-1, 0)], "\n")
-		return fmt.Errorf("line %d is not valid JSON (%w); mend that, and try again. JSON has no comments, and no comma before a closing bracket", line, syntax)
+		return fmt.Errorf("line %d is not valid JSON (%w); mend that, and try again. %s", line, syntax, hint)
 	}
 	if !d.get().IsObject() {
 		return errors.New("it must hold a JSON object; mend that, and try again")
@@ -40,11 +66,12 @@ func (d document) validate() error {
 
 // get takes plain keys and the numbers of a list's items. The result knows where it stands.
 func (d document) get(path ...string) gjson.Result {
+	text := d.plain()
 	if len(path) > 0 {
-		return gjson.Get(d.Body, strings.Join(path, "."))
+		return gjson.Get(text, strings.Join(path, "."))
 	}
-	root := gjson.Parse(strings.Trim(d.Body, space))
-	root.Index = len(d.Body) - len(strings.TrimLeft(d.Body, space))
+	root := gjson.Parse(strings.Trim(text, space))
+	root.Index = len(text) - len(strings.TrimLeft(text, space))
 	return root
 }
 

@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// ownMark stands in each Markdown file that is ours.
+const ownMark = "<!-- Written by tillgreen, which may replace or remove this file. To keep your own version, delete this line. -->"
+
 // ErrForeign means that the user has a file of their own where one of ours would go.
 var ErrForeign = errors.New("tillgreen did not write this file; move it away, and try again")
 

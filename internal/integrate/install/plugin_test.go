@@ -30,7 +30,7 @@ func planPlugin(plan *Plan) error {
 	const name, about = "tillgreen", "Build and check in a loop until the project's checks pass, with proof. Needs the tillgreen program on PATH."
 	c := Claude{Command: name + ":loop"}
 	hooks := object{}
-	for _, event := range hookEvents {
+	for _, event := range claudeEvents {
 		hooks[event] = []hookGroup{c.hook(event)}
 	}
 	asJSON := func(value object) string { return encode(value, "", "  ") + "\n" }

@@ -37,7 +37,7 @@ func (p *Project) Narrow(command, file string) (string, bool) {
 // Related returns a quicker command that runs only the tests related to the changed files.
 // It is false if that would not be narrower, or cannot be done safely.
 func (p *Project) Related(command string, changed []string) (string, bool) {
-	changed = slices.DeleteFunc(slices.Clone(changed), func(file string) bool { return p.layout.conventionalRole(file) == Doc })
+	changed = slices.DeleteFunc(slices.Clone(changed), p.IsProse)
 	// Settings and dependencies bear on every test.
 	if len(changed) == 0 || slices.ContainsFunc(changed, func(file string) bool { return p.layout.conventionalRole(file) >= Setting }) {
 		return "", false

@@ -159,3 +159,6 @@ func IsTooling(file string) bool {
 	top, _, _ := strings.Cut(file, "/")
 	return toolingFolders.has(top)
 }
+
+// IsProse reports whether a file is only for people to read, by its name and place.
+func (p *Project) IsProse(file string) bool { return p.layout.conventionalRole(file) == Doc }

@@ -63,8 +63,9 @@ func PromptFile(runDir string, round int) string {
 }
 
 // Host runs the baseline of a plan that has a Host, and lends the tree for the first turn. A result without an End goes on.
-func Host(ctx context.Context, plan Plan) (Result, error) {
-	s, err := begin(ctx, plan, Builders{})
+func Host(ctx context.Context, plan Plan, consultants Builders) (Result, error) {
+	defer consultants.close()
+	s, err := begin(ctx, plan, consultants)
 	if err != nil {
 		return Result{}, err
 	}
@@ -74,11 +75,13 @@ func Host(ctx context.Context, plan Plan) (Result, error) {
 
 // Continue judges what a host has done, and lends the tree again unless that ends the run.
 // A tree that has been judged is not judged again, unless the host gives up or insists that its turn is over.
-func Continue(ctx context.Context, plan Plan, id string, turn model.Turn, insist bool) (Result, error) {
-	s, err := reopen(ctx, plan, id)
+func Continue(ctx context.Context, plan Plan, consultants Builders, turn model.Turn, insist bool) (Result, error) {
+	defer consultants.close()
+	s, err := reopen(ctx, plan, plan.ID)
 	if err != nil {
 		return Result{}, err
 	}
+	s.builders = consultants
 	s.startClock(s.opening.at)
 	if err := s.private.Mark(lent, false); err != nil {
 		return s.finish(ctx, nil, err)
@@ -113,6 +116,9 @@ func hasWorked(s *session) bool {
 }
 
 func lendOrFinish(ctx context.Context, s *session, ending *model.Ending, err error) (Result, error) {
+	if err == nil {
+		ending, err = runStages(ctx, s, ending)
+	}
 	if ending == nil && err == nil {
 		err = startHostsTurn(ctx, s)
 	}

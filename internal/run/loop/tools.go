@@ -3,6 +3,7 @@ package loop
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -19,14 +20,18 @@ const toolsFile = "tools"
 // ToolEvent is what a host tells of its tools.
 type ToolEvent string
 
-// The events. A tool that goes on in the background never ends.
+// Background begins the subject of a tool that may go on after the agent's turn. Alone, it is that of one which never ends.
+const Background = "the background"
+
+// The events. ToolsRest ends every tool but those in the background.
 const (
 	ToolsStart ToolEvent = "start"
 	ToolsEnd   ToolEvent = "end"
+	ToolsRest  ToolEvent = "rest"
 	ToolEdits  ToolEvent = "edits"
 )
 
-// NoteTool records an event of a hosted run's tools. subject is the agent whose tools start or end, or the full path of an edited file.
+// NoteTool records an event of a hosted run's tools. subject pairs a start with its end, or is the full path of an edited file.
 func NoteTool(private workspace.Private, event ToolEvent, subject string) error {
 	return private.Log(toolsFile, fmt.Sprintf("%s %q", event, subject))
 }
@@ -56,9 +61,27 @@ func readToolUse(private workspace.Private) toolUse {
 		case event == ToolsEnd && open:
 			use.spans[i][1] = at
 			delete(running, subject)
+		case event == ToolsRest:
+			maps.DeleteFunc(running, func(subject string, i int) bool {
+				ends := !strings.HasPrefix(subject, Background)
+				if ends {
+					use.spans[i][1] = at
+				}
+				return ends
+			})
 		}
 	}
 	return use
+}
+
+// WrittenByPerson returns a test for a file's full path and the time of its last change: did no tool run then, and has none named it since began?
+// A person who saves the agent's edit again does not make it theirs.
+func WrittenByPerson(private workspace.Private, began time.Time) func(file string, at time.Time) bool {
+	use := readToolUse(private)
+	return func(file string, at time.Time) bool {
+		named, ever := use.named[file]
+		return use.idle(at, at) && (!ever || time.Unix(0, named).Before(began))
+	}
 }
 
 // idle reports whether no tool ran at any time between two moments.
@@ -75,12 +98,13 @@ func takeInEdits(ctx context.Context, s *session) error {
 	}
 	s.opening.watched = s.opening.watched.Updated(s.ignored.watch(found), func(at time.Time) bool { return use.idle(at, at) })
 	began := s.opening.at.Add(-clockSlack)
+	byPerson := WrittenByPerson(s.private, began)
 	theirs := s.workdir.Changes(s.opening.tree, found).Where(func(c snapshot.Change) bool {
-		// A deletion has no time, and a person who saves the agent's edit again does not make it theirs.
+		// A deletion has no time.
 		if c.New == nil {
 			return use.idle(began, time.Now())
 		}
-		return use.idle(c.New.ChangedAt(), c.New.ChangedAt()) && use.named[s.workdir.Abs(c.Path)] < began.UnixNano()
+		return byPerson(s.workdir.Abs(c.Path), c.New.ChangedAt())
 	}).Paths()
 	if len(theirs) == 0 {
 		return nil

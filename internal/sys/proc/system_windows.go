@@ -27,6 +27,9 @@ func Birth(pid int) string {
 	return strconv.FormatInt(at.Nanoseconds(), 10)
 }
 
+// Caller returns the process that started this one.
+func Caller() int { return os.Getppid() }
+
 func started(pid int) (at windows.Filetime, err error) {
 	process, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION|windows.SYNCHRONIZE, false, uint32(pid))
 	if err != nil {

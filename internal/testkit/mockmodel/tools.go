@@ -19,6 +19,11 @@ func (s Step) inToolsOf(request Request) Step {
 		}
 		s.Tool = strings.ToLower(s.Tool)
 		s.Input = input
+	case request.Offers("view"): // Copilot CLI
+		s.Input = map[string]object{
+			"Read": {"path": s.Input["file_path"]}, "Write": {"path": s.Input["file_path"], "file_text": s.Input["content"]}, "Bash": s.Input,
+		}[s.Tool]
+		s.Tool = map[string]string{"Read": "view", "Write": "create", "Bash": "bash"}[s.Tool]
 	case request.api == gemini{}:
 		s.Tool = map[string]string{"Read": "read_file", "Write": "write_file", "Bash": "run_shell_command"}[s.Tool]
 	case request.api == responses{}:

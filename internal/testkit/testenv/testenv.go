@@ -48,6 +48,7 @@ const (
 
 	Claude   Toolset = "claude"
 	Codex    Toolset = "codex"
+	Copilot  Toolset = "copilot"
 	Gemini   Toolset = "gemini"
 	Opencode Toolset = "opencode"
 )
@@ -86,6 +87,7 @@ var programs = map[Toolset]string{
 
 	Claude:   "node agents/node_modules/.bin/claude",
 	Codex:    "node agents/node_modules/.bin/codex",
+	Copilot:  "node agents/node_modules/.bin/copilot",
 	Gemini:   "node agents/node_modules/.bin/gemini",
 	Opencode: "agents/node_modules/.bin/opencode",
 }
@@ -104,6 +106,11 @@ func NodeModules() string { return filepath.Join(Tools(), "js", "node_modules") 
 
 // Wheels holds Python's build backends, for installs without a network.
 func Wheels() string { return filepath.Join(Tools(), "wheels") }
+
+// CopilotCache is a variable that spares each test the unpacking of Copilot CLI.
+func CopilotCache() string {
+	return "COPILOT_CACHE_HOME=" + filepath.Join(Tools(), "agents", "copilot-cache")
+}
 
 // New returns a whole environment with these toolsets on its PATH.
 func New(tb testing.TB, sets ...Toolset) []string {

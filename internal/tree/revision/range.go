@@ -23,14 +23,15 @@ type Range struct {
 
 // Repository answers questions about a repository's history.
 type Repository struct {
-	git git.Git
-	env []string
+	git  git.Git
+	root string
+	env  []string
 }
 
 // Open opens the repository at root.
 func Open(root string, env []string) (Repository, error) {
 	program, err := git.In(root, env)
-	return Repository{git: program, env: env}, err
+	return Repository{git: program, root: root, env: env}, err
 }
 
 // ask returns a command's answer, or "" if git has none.

@@ -24,6 +24,15 @@ func VerificationTitle(v model.Verification) string {
 	}
 }
 
+// BriefVerification prints the headline of a green, and what it leaves unshown.
+func BriefVerification(out io.Writer, v model.Verification) {
+	printf(out, "%s: %s (%s changed)\n", strings.ToUpper(VerificationTitle(v)), v.Message, words.Count(len(v.Changed), "file"))
+	findings(out, "For your information", v.Weighing(model.SeverityNote))
+	for _, note := range v.Notes {
+		printf(out, "Note: %s\n", note)
+	}
+}
+
 // Verification prints the result of `tillgreen verify`.
 func Verification(out io.Writer, v model.Verification) {
 	printf(out, "%s: %s\n", strings.ToUpper(VerificationTitle(v)), v.Message)

@@ -17,6 +17,15 @@ func (r Rules) MayRun(line string) error { return r.judge(line, possible) }
 // doubt counts for the agent, and the read-only commands that agent programs run unasked need no entry.
 func (r Rules) Breach(line string) error { return r.judge(line, certain) }
 
+// Permit answers an agent program that asks before it runs a command line.
+// Such programs search through the shell, so commands that only read need no entry. What may be a denied one is refused.
+func (r Rules) Permit(line string) error {
+	if err := r.Breach(line); err != nil {
+		return err
+	}
+	return Rules{Deny: r.Deny, Checks: r.Checks}.MayRun(line)
+}
+
 // AllowedPrefixes lists how the permitted commands begin, for an agent program's own permission system.
 // It is nil if any command may run.
 func (r Rules) AllowedPrefixes() []string {

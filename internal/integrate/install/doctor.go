@@ -1,0 +1,46 @@
+package install
+
+import (
+	"context"
+	"strings"
+
+	"github.com/tillgreen/tillgreen/internal/model"
+	"github.com/tillgreen/tillgreen/internal/sys/proc"
+)
+
+// Diagnose says of each host whose hooks a project has whether it would run them.
+func Diagnose(ctx context.Context, dir string, env []string) []model.Diagnosis {
+	var found []model.Diagnosis
+	for _, h := range Hosts() {
+		if h.InstalledIn(dir) {
+			found = append(found, h.diagnose(ctx, dir, env))
+		}
+	}
+	return found
+}
+
+func (h Host) diagnose(ctx context.Context, dir string, env []string) model.Diagnosis {
+	found := model.Diagnosis{Subject: "hooks " + h.Name, Health: model.Problem}
+	if _, err := proc.LookPath(h.Name, env); err != nil {
+		found.Health = model.Absent
+		found.Detail = "in " + h.HooksFile + ", but " + h.Name + " is not on PATH"
+		return found
+	}
+	always := strings.Contains(readIn(dir, h.HooksFile), alwaysFlag+" 2>")
+	again := "run `tillgreen install " + h.Name + map[bool]string{true: alwaysFlag}[always] + "`"
+	plan := Plan{Dir: dir}
+	if err := plan.Edit(h.HooksFile, 0, h.put(h, always)); err != nil || plan.Changes[0].Action != Unchanged {
+		found.Detail = h.HooksFile + " does not hold the hooks as this tillgreen writes them"
+		found.Fix = again
+	} else if _, err := proc.LookPath("tillgreen", env); err != nil {
+		found.Detail = "tillgreen is not on PATH, where the hooks look for it"
+		found.Fix = "put it there"
+	} else if why := h.skips(ctx, dir, env); why != "" {
+		found.Detail = h.Title + ": " + why
+		found.Fix = h.trust
+	} else {
+		found.Health = model.Fine
+		found.Detail = h.Title + " trusts them" + map[bool]string{true: "; every turn is verified"}[always]
+	}
+	return found
+}

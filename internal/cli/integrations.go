@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/tillgreen/tillgreen/internal/app"
 	"github.com/tillgreen/tillgreen/internal/integrate/install"
 )
 

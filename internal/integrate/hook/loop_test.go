@@ -204,3 +204,20 @@ func TestABuilderThatHasWorkLeftIsHeard(t *testing.T) {
 	c.work("echo why > NOTES.md")
 	c.want(c.stop(), "GREEN")
 }
+
+func TestTheReviewerCanSendTheHostBack(t *testing.T) {
+	t.Parallel()
+	c := newConversation(t)
+	c.sh(`echo '[agent.second]
+kind = "command"
+command = "sh $HOME/review.sh"' >> tillgreen.toml`)
+	c.sh(`cat > $HOME/review.sh <<'END'
+grep -q because answer && echo 'VERDICT: approve' || printf 'The answer gives no reason.\nVERDICT: reject\n'
+END`)
+	c.want(c.start("--set roles.review=second Answer"), "tillgreen has started run")
+
+	c.work("echo 42 > answer")
+	c.want(c.stop(), `"block"`, "gives no reason")
+	c.work("echo 42 because > answer")
+	c.want(c.stop(), "GREEN")
+}

@@ -1,0 +1,84 @@
+package hook_test
+
+import "testing"
+
+// always is a green project in which every turn is verified.
+func always(t *testing.T) *conversation {
+	t.Helper()
+	t.Parallel()
+	c := newConversation(t)
+	c.sh("tillgreen install claude --always; echo 42 > answer; git commit -qam Green")
+	return c
+}
+
+func TestATurnThatChangesNoCodeRunsNoCheck(t *testing.T) {
+	c := always(t)
+	c.want(c.stop(), "")
+	c.sh("echo 1 > answer")
+	c.work("cat answer; echo words > README.md")
+
+	c.want(c.stop(), "")
+
+	c.want(c.sh("ls $HOME/checked $HOME/.local/state/tillgreen/turns/* 2>/dev/null || true"), "")
+}
+
+func TestATurnThatBreaksACheckIsSentBackOnceForEachTree(t *testing.T) {
+	c := always(t)
+	c.work("echo 41 > answer; git commit -qam Broken")
+
+	c.want(c.stop(), `"block"`, "it is red", "Try 1/5")
+	c.want(c.stop(), "NOT VERIFIED", `"continue":false`)
+
+	c.want(c.stop(), "")
+	c.want(c.sh("git status --porcelain; git stash list"), "")
+	c.want(c.sh("cat answer"), "41")
+}
+
+func TestATurnIsNotBlamedForWhatWasRedBeforeIt(t *testing.T) {
+	c := always(t)
+	c.sh("echo '[[check]]\nname = \"other\"\nrun = \"false\"' >> tillgreen.toml")
+	c.work("echo 42 too > answer")
+
+	c.want(c.stop(), "tillgreen: GREEN")
+}
+
+func TestATurnIsNotBlamedForWhatThePersonSavesMeanwhile(t *testing.T) {
+	c := always(t)
+	c.work("echo true > new.sh")
+	c.sh("sleep 0.05; echo 41 > answer")
+
+	c.want(c.stop(), "tillgreen: GREEN")
+}
+
+func TestATurnIsNotBlamedForWhatItChecksOut(t *testing.T) {
+	c := always(t)
+	c.sh("git switch -qc other; echo 41 > answer; git commit -qam Theirs; git switch -q main")
+	c.work("git switch -q other")
+
+	c.want(c.stop(), "")
+}
+
+func TestATurnThatChangesTheYardstickIsNotGreen(t *testing.T) {
+	c := always(t)
+	c.work("echo 41 > answer; echo true > check.sh")
+
+	c.want(c.stop(), "check.sh", `"block"`)
+}
+
+func TestWhatAnInterruptedTurnChangedIsJudgedWithTheNext(t *testing.T) {
+	c := always(t)
+	c.work("echo 41 > answer")
+	c.want(c.send("UserPromptSubmit", fields{"prompt": "Stop that"}), "")
+
+	c.want(c.stop(), `"block"`)
+}
+
+func TestALoopIsNotVerifiedTwice(t *testing.T) {
+	c := always(t)
+	c.sh("echo 0 > answer")
+	c.start("")
+	c.work("echo 42 > answer")
+
+	c.want(c.stop(), "GREEN: Every check passes after 1 round")
+	c.want(c.stop(), "")
+}

@@ -28,7 +28,7 @@ hear() { IFS= read -r line || exit 0; printf '%s\n' "$line" >> $HOME/heard; }
 request() { hear; id=${line#*'"id":'}; id=${id%%[,\}]*}; }
 reply() { printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "$id" "$1"; }
 refuse() { printf '{"jsonrpc":"2.0","id":%s,"error":%s}\n' "$id" "$1"; }
-update() { printf '{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":"s","update":%s}}\n' "$1"; }
+update() { printf '{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":"%s","update":%s}}\n' "${session:-s}" "$1"; }
 say() { update '{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"'"$1"'"}}'; }
 ask() {
 	printf '{"jsonrpc":"2.0","id":"q","method":"session/request_permission","params":{"sessionId":"s","toolCall":%s,"options":[%s]}}\n' "$1" \
@@ -127,8 +127,8 @@ func TestABurstOfUpdatesIsTakenWhole(t *testing.T) {
 }
 
 func TestALoadedConversationIsNotHeardAgain(t *testing.T) {
-	turn := speaking(t, `greet; request; say 'BLOCKED: long ago'; reply null; request; say Now.; end`)
-	turn.Resume = "s"
+	turn := speaking(t, `session=an-earlier-one; greet; request; say 'BLOCKED: long ago'; reply null; request; say Now.; end`)
+	turn.Conversation = `{"id":"an-earlier-one"}`
 
 	expect(t, turn.Finish().Message, "Now.")
 	expect(t, turn.heard("method"), []string{"initialize", "session/load", "session/prompt"})

@@ -36,7 +36,7 @@ func TestATurnThatBreaksACheckIsSentBackOnceForEachTree(t *testing.T) {
 
 func TestATurnIsNotBlamedForWhatWasRedBeforeIt(t *testing.T) {
 	c := always(t)
-	c.sh("echo '[[check]]\nname = \"other\"\nrun = \"false\"' >> tillgreen.toml")
+	c.sh(`printf '[[check]]\nname = "other"\nrun = "echo old.c:1: error: wrong; false"\n' >> tillgreen.toml; touch old.c`)
 	c.work("echo 42 too > answer")
 
 	c.want(c.stop(), "tillgreen: GREEN")
@@ -47,7 +47,7 @@ func TestATurnIsNotBlamedForWhatThePersonSavesMeanwhile(t *testing.T) {
 	c.work("echo true > new.sh")
 	c.sh("sleep 0.05; echo 41 > answer")
 
-	c.want(c.stop(), "tillgreen: GREEN")
+	c.want(c.stop(), "Nothing new fails", "1 file changed")
 }
 
 func TestATurnIsNotBlamedForWhatItChecksOut(t *testing.T) {
@@ -62,7 +62,7 @@ func TestATurnThatChangesTheYardstickIsNotGreen(t *testing.T) {
 	c := always(t)
 	c.work("echo 41 > answer; echo true > check.sh")
 
-	c.want(c.stop(), "check.sh", `"block"`)
+	c.want(c.stop(), "NOT VERIFIED", "without the changes to check.sh")
 }
 
 func TestWhatAnInterruptedTurnChangedIsJudgedWithTheNext(t *testing.T) {

@@ -212,7 +212,7 @@ func TestTheReviewerCanSendTheHostBack(t *testing.T) {
 kind = "command"
 command = "sh $HOME/review.sh"' >> tillgreen.toml`)
 	c.sh(`cat > $HOME/review.sh <<'END'
-grep -q because answer && echo 'VERDICT: approve' || printf 'The answer gives no reason.\nVERDICT: reject\n'
+grep -q because answer && echo APPROVE || echo 'REJECT: The answer gives no reason.'
 END`)
 	c.want(c.start("--set roles.review=second Answer"), "tillgreen has started run")
 

@@ -25,17 +25,17 @@ func TestHooksComeOutOfTheSettingsWithoutATrace(t *testing.T) {
 		{"{\n  \"hooks\": {\n    \"Stop\": [\n    ]\n  }\n}\n", true},
 		{"{\n    \"hooks\": {\n        \"Stop\": [" + usersHook + "],\n        \"Other\": []\n    },\n    \"env\": {}\n}", true},
 	} {
-		first, err := Claude{Command: "loop"}.putHooks(original)
+		first, err := Claude{Command: "loop"}.hooks().put(original)
 		must(t, err)
-		renamed, err := Claude{Command: "tillgreen"}.putHooks(first)
+		renamed, err := Claude{Command: "tillgreen"}.hooks().put(first)
 		must(t, err)
-		if !json.Valid([]byte(renamed.Body)) || strings.Count(renamed.Body, hookProgram) != len(hookEvents) || strings.Contains(renamed.Body, "hook loop") {
+		if !json.Valid([]byte(renamed.Body)) || strings.Count(renamed.Body, hookProgram) != len(claudeEvents) || strings.Contains(renamed.Body, "hook loop") {
 			t.Errorf("%q became:\n%s", original.Body, renamed.Body)
 		}
-		if again, _ := (Claude{Command: "tillgreen"}).putHooks(renamed); again != renamed {
+		if again, _ := (Claude{Command: "tillgreen"}).hooks().put(renamed); again != renamed {
 			t.Errorf("%q changed a second time:\n%s", original.Body, again.Body)
 		}
-		if back, err := cutHooks(renamed); err != nil || back != original {
+		if back, err := (Claude{}).hooks().cut(renamed); err != nil || back != original {
 			t.Errorf("%#v came back as %#v, %v", original, back, err)
 		}
 	}
@@ -43,11 +43,11 @@ func TestHooksComeOutOfTheSettingsWithoutATrace(t *testing.T) {
 
 func TestWhatTheUserAddedSinceStays(t *testing.T) {
 	t.Parallel()
-	installed, err := Claude{Command: "tillgreen"}.putHooks(Text{})
+	installed, err := Claude{Command: "tillgreen"}.hooks().put(Text{})
 	must(t, err)
 	edited := document(installed).add([]string{"hooks", "Stop"}, json.RawMessage(usersHook)).add([]string{"hooks", "SessionEnd", "0", "hooks"}, map[string]string{"command": "mine"})
 
-	left, err := cutHooks(Text(edited))
+	left, err := (Claude{}).hooks().cut(Text(edited))
 
 	want := `{"hooks":{"Stop":[{"hooks":[{"type":"command","command":"say done"}]}],"SessionEnd":[{"hooks":[{"command":"mine"}]}]}}`
 	if got := gjson.Get(left.Body, "@ugly").Raw; err != nil || got != want {

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -19,8 +18,9 @@ import (
 
 // A Moment is the working tree as it once stood. As with `git stash create`, its objects are in the repository, and no ref names them.
 type Moment struct {
-	At         time.Time
 	Tree, Head string
+	// Moves is the length of HEAD's reflog.
+	Moves int
 }
 
 // withIndexIn returns git with an index of its own, so that the person's stays as it is.
@@ -31,7 +31,7 @@ func (r Repository) withIndexIn(scratch string) (program git.Git, index string) 
 
 // Now saves all that git does not ignore. scratch is a folder for its own use.
 func (r Repository) Now(ctx context.Context, scratch string) (Moment, error) {
-	now := Moment{At: time.Now(), Head: r.commit(ctx, "HEAD")}
+	now := Moment{Head: r.commit(ctx, "HEAD"), Moves: len(r.reflog(ctx))}
 	program, index := r.withIndexIn(scratch)
 	if err := copyIndex(r.ask(ctx, "rev-parse", "--path-format=absolute", "--git-path", "index"), index); err != nil {
 		return now, err
@@ -92,29 +92,25 @@ func (r Repository) Between(ctx context.Context, before, after Moment, scratch s
 	return Range{Base: model.Revision{Name: "the tree before it", Commit: base}, Head: model.Revision{Name: "this turn", Commit: head}}, files, err
 }
 
+// reflog lists where HEAD has been, oldest first, each as a commit, a space and what brought it there.
+func (r Repository) reflog(ctx context.Context) []string {
+	entries := slices.Collect(strings.Lines(r.ask(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD", "--")))
+	slices.Reverse(entries)
+	return entries
+}
+
 // movedTo returns the last commit that HEAD has gone to since a moment, other than by making it. Else it returns "".
 func (r Repository) movedTo(ctx context.Context, since Moment) (moved string) {
-	known := []string{since.Head}
-	entries := strings.Split(r.ask(ctx, "log", "--walk-reflogs", "--max-count=200", "--date=unix", "--no-show-signature", "--format=%H %gd %gs", "HEAD", "--"), "\n")
-	// The log counts in seconds, so that of the moment itself has entries on both sides of it.
-	seen := false
-	for _, entry := range slices.Backward(entries) {
-		fields := strings.Fields(entry)
-		if len(fields) < 3 {
-			continue
-		}
-		at, _ := strconv.ParseInt(strings.Trim(fields[1], "HEAD@{}"), 10, 64)
-		switch {
-		case at < since.At.Unix():
-			seen = true
-		case fields[0] == since.Head:
-			seen = true
+	made := map[string]bool{}
+	entries := r.reflog(ctx)
+	for _, entry := range entries[min(since.Moves, len(entries)):] {
+		switch commit, how, _ := strings.Cut(entry, " "); {
+		case commit == since.Head:
 			moved = ""
-		case !seen:
-		case strings.HasPrefix(fields[2], "commit"):
-			known = append(known, fields[0])
-		case !slices.Contains(known, fields[0]):
-			moved = fields[0]
+		case strings.HasPrefix(how, "commit"):
+			made[commit] = true
+		case !made[commit]:
+			moved = commit
 		}
 	}
 	return moved

@@ -91,10 +91,9 @@ func readRequest(text string) (o app.Options, err error) {
 	flags.SetInterspersed(false)
 	flags.BoolVar(&o.Tolerant, "no-new-failures", false, "")
 	flags.StringArrayVar(&o.Skip, "skip", nil, "")
-	flags.StringArrayVar(&o.Sets, "set", nil, "")
-	for name, key := range map[string]string{"rounds": "brakes.rounds", "tests": "guard.tests"} {
+	for name, prefix := range map[string]string{"rounds": "brakes.rounds=", "tests": "guard.tests=", "set": ""} {
 		flags.Func(name, "", func(value string) error {
-			o.Sets = append(o.Sets, key+"="+value)
+			o.Sets = append(o.Sets, prefix+value)
 			return nil
 		})
 	}

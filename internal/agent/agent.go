@@ -26,7 +26,9 @@ type Agent interface {
 type Request struct {
 	Prompt     string
 	PromptFile string // holds Prompt
-	Dir        string // the project folder
+	// FollowUp, if set, says only what is new. It takes the place of Prompt where the conversation does go on.
+	FollowUp string
+	Dir      string // the project folder
 	// Original is the person's own project folder, if Dir is a copy of it. What they have granted to that folder holds for the copy.
 	Original string
 	RunDir   string // the run's folder; an agent may read the logs in it
@@ -38,7 +40,7 @@ type Request struct {
 	ReadOnly bool
 	// Conversation, if set, is that of this agent's last Reply, and asks it to go on there. If it cannot, it starts afresh.
 	Conversation string
-	// Files are the project's files that the failures name or that agents have changed, for an agent that cannot look around.
+	// Files are the project's files that the failures name or lead to, or that agents have changed, for an agent that cannot look around.
 	Files []string
 	// Left is what remains of the run's budget. A zero field sets no limit.
 	Left Budget

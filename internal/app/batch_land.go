@@ -7,9 +7,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tillgreen/tillgreen/internal/config"
+	"github.com/tillgreen/tillgreen/internal/lang/toolchain"
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/run/history"
+	"github.com/tillgreen/tillgreen/internal/run/loop"
 	"github.com/tillgreen/tillgreen/internal/sys/words"
+	"github.com/tillgreen/tillgreen/internal/tree/snapshot"
 	"github.com/tillgreen/tillgreen/internal/ui/view"
 	"github.com/tillgreen/tillgreen/internal/verify"
 )
@@ -109,6 +113,10 @@ func (l *Landing) verify(ctx context.Context, round history.Round, run history.R
 		run: run, onto: before.snapshot, known: before.checks, logDir: filepath.Join(filepath.Dir(round.Diff), run.ID),
 		verifier: l.here.With(job).verifier(l.id, l.place.lock, l.observer), workdir: workdirOf(l.here.Workspace, l.store),
 	}
+	if proved, err := l.isProved(ctx, round, trial); proved || err != nil {
+		verdict := verify.Verdict{Results: run.Standing(), Proof: run.Verdict().Proof}
+		return verdict, trial.objection(verdict), err
+	}
 	if err := restoreAll(ctx, l.store, round.After); err != nil {
 		return verify.Verdict{}, "", err
 	}
@@ -119,6 +127,28 @@ func (l *Landing) verify(ctx context.Context, round history.Round, run history.R
 		}
 	}
 	return trial.verify(ctx)
+}
+
+// isProved reports whether the run has itself proved the merged tree, with the same checks and nothing that stays behind in its copy.
+func (l *Landing) isProved(ctx context.Context, round history.Round, trial mergeTrial) (bool, error) {
+	run := trial.run
+	sameChecks := slices.EqualFunc(l.home.withChecks(slices.Concat(l.now.Load().commands, round.Landed.Checks)), run.Config.Checks,
+		func(a, b config.Check) bool {
+			return a.Name == b.Name && (a.Hidden && b.Hidden || a.Command() == b.Command())
+		})
+	if !sameChecks || !run.Standing().Whole() || mayDeclareDependencies(model.Paths(round.Changes)) {
+		return false, nil
+	}
+	products, err := loop.Products(l.home.Workspace.Private(run.ID))
+	needed := func(file string) bool {
+		kind := trial.verifier.Project.IgnoredKind(file)
+		return kind == toolchain.Installed || kind == toolchain.Output && !toolchain.InBuildFolder(file)
+	}
+	if err != nil || slices.ContainsFunc(products, needed) {
+		return false, err
+	}
+	merged, proved, err := l.store.LoadPair(ctx, round.After, run.End.Snapshot)
+	return err == nil && len(snapshot.Diff(merged, proved).Files()) == 0, err
 }
 
 // markLanded tells a run's own record where its result went, so that `status` shows it and `clean` may let it go.

@@ -41,9 +41,10 @@ type Setup struct {
 	// LeftOut is what discovery has seen and not taken.
 	LeftOut []toolchain.LeftOut
 
-	env     []string
-	project *toolchain.Project
-	secrets *secret.Project
+	// env is as the project's folder needs it, and givenEnv, in a copy, as it was before that.
+	env, givenEnv []string
+	project       *toolchain.Project
+	secrets       *secret.Project
 	// place says where a key was set.
 	place func(key ...string) string
 	// refused holds the reason for each named agent that the project's file may not define as it does.
@@ -72,6 +73,9 @@ func (s *Setup) movedTo(copied *workspace.Workspace, pointer mirror.Pointer, scr
 	other := *s
 	other.Workspace = copied
 	other.env = env
+	if other.givenEnv == nil {
+		other.givenEnv = s.env
+	}
 	other.start = base{}
 	other.pointAt(s.Workspace.Root, pointer)
 	s.secrets.AlsoIn(s.Workspace.Root, copied.Root)

@@ -2,9 +2,11 @@ package app
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/config"
 	"github.com/tillgreen/tillgreen/internal/run/events"
@@ -44,7 +46,7 @@ func (s *Setup) verifier(id string, lock *os.File, observer events.Sink) *verify
 	}
 	v := &verify.Verifier{
 		Config: settings, Bounds: s.rules(), Project: s.project, Classifier: s.project.Classifier(judgingCommands(settings)), Checks: checks,
-		Unfit: s.unfit, Checked: observer.Checked, Say: observer.Note,
+		Memory: s.memory(), Unfit: s.unfit, Checked: observer.Checked, Say: observer.Note,
 	}
 	if s.Workspace.Copy == "" {
 		v.NewCopy = func(ctx context.Context) (*verify.Copy, error) { return s.newCopy(ctx, observer) }
@@ -59,6 +61,21 @@ func (s *Setup) verifier(id string, lock *os.File, observer events.Sink) *verify
 	}
 	v.Rules = v.Rules.Plus(measure.Rules())
 	return v
+}
+
+// memory tells results apart by the environment, but for what a shell changes with each command. All copies share theirs.
+func (s *Setup) memory() *verify.Memory {
+	env := s.givenEnv
+	if env == nil {
+		env = s.env
+	}
+	env = slices.DeleteFunc(slices.Sorted(slices.Values(env)), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return slices.Contains([]string{"_", "OLDPWD", "PWD", "SHLVL"}, name)
+	})
+	home := s.Workspace.Home()
+	setting := fmt.Sprintf("%q %t %q %q %v", home.Dir, s.point != nil, env, s.Config.Checking.PassEnv, s.Config.Worktree)
+	return &verify.Memory{Dir: filepath.Join(home.State, "results"), Setting: setting}
 }
 
 func (s *Setup) rules() policy.Rules {

@@ -75,3 +75,11 @@ func (c Check) validatePlace() error {
 	}
 	return nil
 }
+
+// Identity is the check without what cannot alter its result.
+func (c Check) Identity() Check {
+	c.Origin = ""
+	c.Related = ""
+	c.Fix = ""
+	return c
+}

@@ -120,6 +120,8 @@ type CheckResult struct {
 	// Rewrote are the files that it changed and should not have. LeftOut is set if it does not count for that reason.
 	Rewrote []string `json:"rewrote,omitempty"`
 	LeftOut bool     `json:"left_out,omitempty"`
+	// Remembered is set if the check did not run, and this is its result from an earlier run on the same tree.
+	Remembered bool `json:"remembered,omitempty"`
 	// Related is set when only the tests related to the change were run.
 	Related bool    `json:"related,omitempty"`
 	Hidden  bool    `json:"hidden,omitempty"`

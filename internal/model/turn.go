@@ -23,6 +23,8 @@ type Turn struct {
 	// Commands ran; Refused were denied by the agent's own permission system.
 	Commands []string `json:"commands,omitempty"`
 	Refused  []string `json:"refused,omitempty"`
+	// Read are the project's files that it has read, where the adapter can see that.
+	Read []string `json:"read,omitempty"`
 	// Conversation lets the agent's adapter go on where this turn ended.
 	Conversation string `json:"conversation,omitempty"`
 }

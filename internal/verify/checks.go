@@ -21,6 +21,11 @@ func (c checking) run(ctx context.Context) error {
 		c.verdict.Results = c.options.Unchanged
 		return nil
 	}
+	recalled := remembering(c).recall()
+	for _, result := range recalled {
+		c.Checked(result)
+	}
+	c.take(recalled)
 	if err := c.fix(ctx); err != nil {
 		return err
 	}
@@ -66,6 +71,9 @@ func (c checking) runMissing(ctx context.Context, related bool) error {
 		if c.verdict.Results.Named(configured.Name).Status != "" {
 			continue
 		}
+		if related && c.putOff(configured) {
+			continue
+		}
 		job := c.job(configured, "")
 		if related {
 			job.Narrowed = c.Checks.Related(configured, c.subject.History.Known.Named(configured.Name), c.subject.Files.Paths())
@@ -79,12 +87,28 @@ func (c checking) runMissing(ctx context.Context, related bool) error {
 	return c.runJobs(ctx, jobs)
 }
 
-// runJobs keeps the results in the order of the settings.
+// putOff gives a check the result that it has not run, if it has passed and the change is unlikely to bear on it. A green runs it all the same.
+func (c checking) putOff(configured config.Check) bool {
+	if c.subject.History.Known.Named(configured.Name).Status != model.Pass || c.Project.BearsOn(configured.Run, configured.FilesFrom, c.subject.Files.Paths()) {
+		return false
+	}
+	c.take(model.Checks{{
+		Name: configured.Name, Command: c.Checks.ForRecord(configured.Run), Status: model.NotRun, Related: true, Failures: []model.Failure{},
+		Why: "put off until the other checks pass, since the change does not bear on it",
+	}})
+	return true
+}
+
 func (c checking) runJobs(ctx context.Context, jobs []check.Job) error {
 	fresh, err := rewriting{c}.runAll(ctx, jobs)
-	if err != nil {
-		return err
+	if err == nil {
+		c.take(fresh)
 	}
+	return err
+}
+
+// take keeps the results in the order of the settings.
+func (c checking) take(fresh model.Checks) {
 	for i := 0; i < len(fresh) && c.subject.Initial && c.Unfit != nil; i++ {
 		if why := c.Unfit(fresh[i]); why != "" {
 			fresh[i] = check.Unfit(fresh[i], why)
@@ -97,7 +121,6 @@ func (c checking) runJobs(ctx context.Context, jobs []check.Job) error {
 			c.verdict.Results = append(c.verdict.Results, result)
 		}
 	}
-	return nil
 }
 
 func (c checking) runFully(ctx context.Context) error {
@@ -149,6 +172,9 @@ func (c checking) regressed() []config.Check {
 // collectWrites saves the tree, and sorts what was written since tested into the checks' outputs and the rest.
 func (c checking) collectWrites(ctx context.Context, tested *snapshot.Snapshot) error {
 	in := c.subject.Workdir
+	if c.passing() && !c.subject.Initial {
+		in.Store.Distrust()
+	}
 	tree, err := in.Capture(ctx, "after the checks")
 	if err != nil {
 		return err
@@ -198,7 +224,7 @@ func (c checking) changesSource(change snapshot.Change) bool {
 // fix runs each check that has a fixer, and the fixer where it is red. These go first so that the slow checks run once, on the fixed tree.
 func (c checking) fix(ctx context.Context) error {
 	for _, configured := range c.Config.Visible() {
-		if configured.Fix == "" || !c.options.Fix {
+		if configured.Fix == "" || !c.options.Fix || c.verdict.Results.Named(configured.Name).Remembered {
 			continue
 		}
 		if err := c.runJobs(ctx, []check.Job{c.job(configured, "")}); err != nil {

@@ -28,6 +28,8 @@ type Verifier struct {
 
 	// Unfit, if set, says why a result of the base cannot stand for the workdir's code, or returns "".
 	Unfit func(model.CheckResult) string
+	// Memory, if set, keeps results for later baselines.
+	Memory *Memory
 	// NewCopy is set if the workdir is the person's own tree.
 	NewCopy func(context.Context) (*Copy, error)
 	// Checked is told of each result, and Say of what else happens.
@@ -44,6 +46,8 @@ type Options struct {
 
 	// Fix runs the checks' fixers. Quick runs the related tests first, and the full checks only if those pass.
 	Fix, Quick bool
+	// Recall lets remembered results stand in for those of a baseline.
+	Recall bool
 	// Unchanged, if set, are results that still hold, so that the checks need not run.
 	Unchanged model.Checks
 	// Complete reports whether passing checks would finish the change. Without it, they would.
@@ -169,6 +173,7 @@ func (j *judgement) examine(ctx context.Context) error {
 	if err := (checking{j}).run(ctx); err != nil {
 		return err
 	}
+	remembering{j}.keep()
 	runs := j.Checks.Runs()
 	j.subject.Complete = j.options.Complete == nil || j.options.Complete(j.verdict)
 	if err := j.apply(ctx, j.rules.AfterChecks); err != nil {

@@ -64,6 +64,9 @@ func (c *Call) Writes() bool { return c.event.Kind == agent.Edits || c.event.Kin
 
 func newTurn(settings config.Agent, request agent.Request) *Turn {
 	past := parseConversation(request.Conversation)
+	if past.ID != "" && request.FollowUp != "" {
+		request.Prompt = request.FollowUp
+	}
 	return &Turn{Request: request, Settings: settings, Resume: past.ID, past: past, lastEvent: time.Now()}
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tillgreen/tillgreen/internal/sys/lazy"
 	"github.com/tillgreen/tillgreen/internal/sys/proc"
 )
 
@@ -150,3 +151,8 @@ func Caches(env []string) []string {
 	slices.Sort(folders)
 	return slices.Compact(folders)
 }
+
+var buildFolder = lazy.Compile(`(^|/)(_?build[^/]*|cmake-build[^/]*|dist|target|out|bin|obj|lib|gen|generated|classes)/`)
+
+// InBuildFolder reports whether an ignored file lies where builds usually write.
+func InBuildFolder(file string) bool { return buildFolder.MatchString(file) }

@@ -55,6 +55,17 @@ func (p *Project) Related(command string, changed []string) (string, bool) {
 	return n.command(p.trace(command))
 }
 
+// BearsOn reports whether a change to some files is likely to alter what a command gives, which runs in dir.
+// It is not if each of them is code that lies outside that folder, or in a language that none of the command's tools reads.
+func (p *Project) BearsOn(command, dir string, changed []string) bool {
+	leaves := p.trace(command).leaves()
+	return len(changed) == 0 || slices.ContainsFunc(changed, func(file string) bool {
+		language := languageOf(file)
+		reads := func(c *call) bool { return c.tool == nil || c.tool.language == "" || c.tool.language == language }
+		return language == "" || within(cmp.Or(dir, "."), file) && (len(leaves) == 0 || slices.ContainsFunc(leaves, reads))
+	})
+}
+
 // WithoutLinters returns a command without the parts that only read the code. It is false if nothing is left that may run any.
 func (p *Project) WithoutLinters(command string) (string, bool) {
 	l := p.trace(command)

@@ -10,7 +10,13 @@ import (
 )
 
 // Recap says in one line what a round tried and what came of it.
-func Recap(run history.Run, n int) string {
+func Recap(run history.Run, n int) string { return RecapSaying(run, n, run.Rounds[n].Turn.Message) }
+
+// RecapBytes is the most that a recap quotes of a turn's message.
+const RecapBytes = 240
+
+// RecapSaying is Recap with another message, or none.
+func RecapSaying(run history.Run, n int, message string) string {
 	round := run.Rounds[n]
 	tried := fmt.Sprintf("Round %d changed %s", n, words.List(model.Paths(round.Changes), 5))
 	switch round.Turn.End {
@@ -19,7 +25,7 @@ func Recap(run history.Run, n int) string {
 	case model.TurnTimedOut:
 		tried += " and ran out of time"
 	case model.TurnFinished, model.TurnGaveUp:
-		if said := words.Line(round.Turn.Message, 240); said != "" {
+		if said := words.Line(message, RecapBytes); said != "" {
 			tried += ` and said "` + said + `"`
 		}
 	}

@@ -21,11 +21,13 @@ type Entry struct {
 	SkippedTurn *SkippedTurn `json:"lapse,omitempty"`
 	TurnEnded   *TurnEnded   `json:"turned,omitempty"`
 	Round       *Round       `json:"round,omitempty"`
-	Handover    *Handover    `json:"handover,omitempty"`
-	End         *End         `json:"end,omitempty"`
-	Resume      *Resume      `json:"resume,omitempty"`
-	Ready       *Ready       `json:"ready,omitempty"`
-	Undo        *Undo        `json:"undo,omitempty"`
+	// Confirmed takes the place of a baseline that was remembered.
+	Confirmed model.Checks `json:"confirmed,omitempty"`
+	Handover  *Handover    `json:"handover,omitempty"`
+	End       *End         `json:"end,omitempty"`
+	Resume    *Resume      `json:"resume,omitempty"`
+	Ready     *Ready       `json:"ready,omitempty"`
+	Undo      *Undo        `json:"undo,omitempty"`
 
 	Consultation *Consultation `json:"consultation,omitempty"`
 	StageResult  *StageResult  `json:"interlude,omitempty"`

@@ -75,7 +75,7 @@ func (entry Entry) CanFollow(r Run) bool {
 		return entry.Start != nil && len(r.Spans) == 0
 	case entry.Round != nil:
 		return entry.Round.N == len(r.Rounds) || entry.Round.N == 0 && r.Turns() == 0
-	case entry.StageResult != nil:
+	case entry.StageResult != nil, entry.Confirmed != nil:
 		return len(r.Line) > 0
 	default:
 		return entry.Ready == nil || r.Pending != nil
@@ -112,6 +112,8 @@ func (r Run) Apply(entry Entry) Run {
 		r.TurnEnded.At = entry.At
 	case entry.Round != nil:
 		return afterRound(r, *entry.Round)
+	case entry.Confirmed != nil:
+		return afterConfirmed(r, entry.Confirmed)
 	case entry.Consultation != nil:
 		r.Consultations = append(slices.Clip(r.Consultations), *entry.Consultation)
 	case entry.StageResult != nil:

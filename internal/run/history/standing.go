@@ -102,3 +102,11 @@ func (r Run) Shown() bool {
 	}
 	return !r.HasTask() || r.TaskVerified()
 }
+
+func afterConfirmed(r Run, baseline model.Checks) Run {
+	r.Rounds = slices.Clone(r.Rounds)
+	r.Rounds[0].Checks = baseline
+	r.Line = slices.Clone(r.Line)
+	r.Line[0].Checks = baseline
+	return r
+}

@@ -86,7 +86,7 @@ func (r *pendingRound) resultsThatHold() model.Checks {
 	kept := run.Kept()
 	// A rollback keeps a person's edits, which the results of an earlier round do not know of.
 	outdated := len(run.Rechecks) > 0 && kept.N < run.Rechecks[len(run.Rechecks)-1].N
-	outside := slices.ContainsFunc(kept.Checks, func(c model.CheckResult) bool { return c.Outside != nil })
+	outside := slices.ContainsFunc(kept.Checks, func(c model.CheckResult) bool { return c.Outside != nil || c.Remembered })
 	touched := slices.ContainsFunc(r.touched, func(t snapshot.Touch) bool { return s.ignored.kind(t.Path) != toolchain.Bytecode })
 	if outdated || outside || touched {
 		return nil

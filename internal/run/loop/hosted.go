@@ -136,7 +136,7 @@ func startHostsTurn(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	text, err := s.plan.Prompt(ctx, s.run(), dir)
+	text, err := roundPrompt(ctx, s, dir, "")
 	if err != nil {
 		return err
 	}

@@ -111,6 +111,13 @@ func (f *ignoredFiles) sortedProducts() []snapshot.Touch {
 	return slices.SortedFunc(maps.Values(f.products), func(a, b snapshot.Touch) int { return strings.Compare(a.Path, b.Path) })
 }
 
+// Products lists the files that a run's agents have written and no diff shows.
+func Products(private workspace.Private) ([]string, error) {
+	var products map[string]snapshot.Touch
+	err := private.Load(productsFile, &products)
+	return slices.Sorted(maps.Keys(products)), err
+}
+
 func (f *ignoredFiles) saveProducts() error {
 	if maps.Equal(f.products, f.saved) {
 		return nil

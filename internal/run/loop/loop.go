@@ -57,7 +57,7 @@ func (s *session) judge(ctx context.Context, turn model.Turn) (*model.Ending, er
 	if err := takeHints(s); err != nil {
 		return nil, err
 	}
-	if err := r.verify(ctx, r.turnOptions()); err != nil {
+	if err := verifyTurn(ctx, r); err != nil {
 		return nil, err
 	}
 	ending := r.decide()

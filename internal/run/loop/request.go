@@ -10,27 +10,42 @@ import (
 	"sync"
 
 	"github.com/tillgreen/tillgreen/internal/agent"
+	"github.com/tillgreen/tillgreen/internal/run/decide"
 	"github.com/tillgreen/tillgreen/internal/run/events"
 	"github.com/tillgreen/tillgreen/internal/run/history"
-	"github.com/tillgreen/tillgreen/internal/run/prompt"
 	"github.com/tillgreen/tillgreen/internal/tree/snapshot"
-	"github.com/tillgreen/tillgreen/internal/verify/check"
 )
 
 // request writes the round's prompt, and opens its transcript.
 func (t agentTurn) request(ctx context.Context) (request agent.Request, closeTranscript func() error, err error) {
 	s := t.session
-	run := s.run()
-	plan := s.plan
-	dir, err := s.journal.RoundDir(run.Turns() + 1)
+	dir, err := s.journal.RoundDir(s.run().Turns() + 1)
 	if err != nil {
 		return request, nil, err
 	}
-	text, err := plan.promptWith(s.opening.recentSubjects(ctx), run, dir)
+	text, err := roundPrompt(ctx, s, dir, "")
 	if err != nil {
 		return request, nil, err
 	}
 	return t.requestIn(dir, text, s.opening.tree)
+}
+
+// goOn lets a request take up the agent's conversation, if it has one. Unless the bounds may have changed, that needs only the news.
+func (t agentTurn) goOn(ctx context.Context, request *agent.Request) error {
+	s := t.session
+	run := s.run()
+	request.Conversation = decide.Conversation(run, t.builder.Name)
+	resumed := slices.ContainsFunc(run.Resumes, func(resume history.Resume) bool { return resume.Round == run.Turns() })
+	if request.Conversation == "" || resumed || len(run.Contributions) > 0 || run.Last().Turn.Agent != t.builder.Name {
+		return nil
+	}
+	dir := filepath.Dir(request.PromptFile)
+	text, err := roundPrompt(ctx, s, dir, request.PromptFile)
+	if err != nil {
+		return err
+	}
+	request.FollowUp = s.plan.forAgent(text)
+	return os.WriteFile(filepath.Join(dir, "follow-up.md"), []byte(request.FollowUp), 0o600)
 }
 
 // requestIn is the request for any turn on a tree, with its prompt and transcript in dir.
@@ -83,7 +98,9 @@ func (t agentTurn) requestIn(dir, text string, tree *snapshot.Snapshot) (request
 func (t agentTurn) filesAtIssue(tree *snapshot.Snapshot) []string {
 	s := t.session
 	files := s.workdir.Changes(s.diff.origin, tree).Paths()
-	for _, check := range s.run().Open(s.run().Standing()) {
+	open := s.run().Open(s.run().Standing())
+	files = append(files, s.leads.Find(open).Sources...)
+	for _, check := range open {
 		for _, failure := range check.Failures {
 			files = append(files, failure.File)
 		}
@@ -92,20 +109,6 @@ func (t agentTurn) filesAtIssue(tree *snapshot.Snapshot) []string {
 		entry, _ := tree.Entry(file)
 		return !entry.Saved() || entry.Ignored
 	})
-}
-
-// Prompt writes what the agent is told for a run's next round. The whole list of failures goes into dir.
-func (p Plan) Prompt(ctx context.Context, run history.Run, dir string) (string, error) {
-	return p.promptWith(p.Workspace.Home().Repo().RecentSubjects(ctx), run, dir)
-}
-
-func (p Plan) promptWith(commits []string, run history.Run, dir string) (string, error) {
-	wholeList := filepath.Join(dir, "failures.txt")
-	if err := check.SaveFailures(wholeList, run.Open(run.Standing()), p.forAgent); err != nil {
-		return "", err
-	}
-	text, err := prompt.Build(prompt.Input{Run: run, Rules: p.Rules, Commits: commits, WholeList: wholeList})
-	return p.Keys.Scrub(text), err
 }
 
 // A lockedWriter keeps its error to itself, since a full disk is no fault of the agent's.

@@ -27,7 +27,7 @@ func (s *session) baseline(ctx context.Context) (*model.Ending, error) {
 	// A baseline that is taken again replaces the first in the record.
 	r.round.Outputs = s.run().Last().Outputs
 	r.round.Fixes = s.run().Last().Fixes
-	if err := r.verify(ctx, verify.Options{Policy: verify.ForAgents(), Fix: true}); err != nil {
+	if err := r.verify(ctx, verify.Options{Policy: verify.ForAgents(), Fix: true, Recall: true}); err != nil {
 		return nil, err
 	}
 	ending := r.decide()

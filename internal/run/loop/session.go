@@ -9,6 +9,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/run/events"
 	"github.com/tillgreen/tillgreen/internal/run/history"
 	"github.com/tillgreen/tillgreen/internal/run/journal"
+	"github.com/tillgreen/tillgreen/internal/run/leads"
 	"github.com/tillgreen/tillgreen/internal/tree/snapshot"
 	"github.com/tillgreen/tillgreen/internal/tree/workdir"
 	"github.com/tillgreen/tillgreen/internal/tree/workspace"
@@ -24,6 +25,7 @@ type session struct {
 	workdir  *workdir.Workdir
 	ignored  *ignoredFiles
 	diff     runDiff
+	leads    *leads.Finder
 	clock    clock
 	opening  opening
 
@@ -50,6 +52,10 @@ func newSession(plan Plan, builders Builders, record *journal.Journal, store *sn
 		s.workdir.Outputs[file] = true
 	}
 	s.ignored = &ignoredFiles{workdir: s.workdir, private: s.private, kind: plan.Verifier.Project.IgnoredKind, products: map[string]snapshot.Touch{}}
+	s.leads = plan.finder(func() []string { return store.Latest().Files() })
+	if plan.Copy != nil {
+		store.Follow()
+	}
 	s.diff = runDiff{workdir: s.workdir, plan: plan}
 	s.clock = clock{brakes: plan.Config.Brakes, waiting: plan.Events.Waiting}
 	s.opening = opening{session: s, at: time.Now()}

@@ -10,7 +10,6 @@ import (
 	"github.com/tillgreen/tillgreen/internal/agent"
 	"github.com/tillgreen/tillgreen/internal/config"
 	"github.com/tillgreen/tillgreen/internal/model"
-	"github.com/tillgreen/tillgreen/internal/run/decide"
 	"github.com/tillgreen/tillgreen/internal/run/history"
 	"github.com/tillgreen/tillgreen/internal/sys/proc"
 )
@@ -117,7 +116,9 @@ func (t agentTurn) ask(ctx context.Context, retry bool) (model.Turn, *agent.Faul
 	}
 	// A skipped turn has moved the conversation's totals, which would then be counted twice.
 	if !retry {
-		request.Conversation = decide.Conversation(t.session.run(), t.builder.Name)
+		if err := t.goOn(ctx, &request); err != nil {
+			return model.Turn{Agent: t.builder.Name}, nil, errors.Join(err, closeTranscript())
+		}
 	}
 	turn, fault, err := t.converse(ctx, request)
 	return turn, fault, errors.Join(err, closeTranscript())
@@ -132,6 +133,7 @@ func (t agentTurn) converse(ctx context.Context, request agent.Request) (model.T
 	timer := startTurnTimer(limit, cancel)
 	defer timer.stop()
 	request.Wait = t.waitInTurn(timer)
+	request.Emit = t.notingReads(request.Emit, &turn)
 	reply, err := t.turn(ctx, request)
 	s.plan.Keys.Refresh()
 	scrub := s.plan.Keys.Scrub
@@ -161,6 +163,21 @@ func (t agentTurn) converse(ctx context.Context, request agent.Request) (model.T
 		err = nil
 	}
 	return turn, fault, err
+}
+
+// maxRead bounds the files on record for one turn.
+const maxRead = 30
+
+// notingReads adds to a turn the project's files that it reads, for the notes that a fresh context gets.
+func (t agentTurn) notingReads(emit func(agent.Event), turn *model.Turn) func(agent.Event) {
+	return func(event agent.Event) {
+		if event.Kind == agent.Reads && len(turn.Read) < maxRead && !slices.Contains(turn.Read, event.Text) {
+			if entry, _ := t.session.store.Latest().Entry(event.Text); entry.Saved() && !entry.Ignored {
+				turn.Read = append(turn.Read, event.Text)
+			}
+		}
+		emit(event)
+	}
 }
 
 func (t agentTurn) turn(ctx context.Context, request agent.Request) (agent.Reply, error) {

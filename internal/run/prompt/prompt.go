@@ -14,6 +14,7 @@ import (
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/run/decide"
 	"github.com/tillgreen/tillgreen/internal/run/history"
+	"github.com/tillgreen/tillgreen/internal/run/leads"
 	"github.com/tillgreen/tillgreen/internal/sys/words"
 	"github.com/tillgreen/tillgreen/internal/verify/policy"
 )
@@ -27,17 +28,26 @@ type Input struct {
 	Rules     policy.Rules
 	Commits   []string // the latest subjects
 	WholeList string   // the path of the file that lists every failure
+	Leads     leads.Leads
+	// Guides are the project's files of instructions.
+	Guides []string
+	// Whole, if set, asks for only what is new to an agent that has had the earlier rounds. It is the file that holds the whole prompt.
+	Whole string
 }
 
 // Past these, a prompt gives a count in place of the rest.
 const (
 	maxViolations = 10
 	maxHistory    = 10
+	maxTolerated  = 20
+	maxRead       = 15
 )
 
 type fields struct {
-	Task, Plan, Goal, Files, DoneWhen      string
-	Round, Limit, MaxLines                 int
+	Task, Plan, Standing, DoneWhen, Whole  string
+	Sources, Narrowed, Guides              []string
+	ToleratedNames, Read, Report           string
+	Round, MaxLines                        int
 	Checks                                 []config.Check
 	Allow, Protect, Tests, Commands, Deny  string
 	Refused                                []model.Violation
@@ -61,7 +71,7 @@ func Build(in Input) (string, error) {
 	last := in.Run.Last()
 	open := run.Open(run.Standing())
 	f := fields{
-		Task: strings.TrimSpace(run.Goal.Task + "\n\n" + run.Goal.Background), Round: run.Turns() + 1, Limit: run.Limit(), MaxLines: run.Config.Brakes.MaxLines,
+		Task: strings.TrimSpace(run.Goal.Task + "\n\n" + run.Goal.Background), Round: run.Turns() + 1, MaxLines: run.Config.Brakes.MaxLines,
 		Checks: run.Config.Checks, Coverage: run.Config.Coverage, Tests: run.Config.Guard.Tests,
 		Allow: strings.Join(in.Rules.Allow, ", "), Protect: strings.Join(in.Rules.Protect, ", "),
 		Commands: strings.Join(in.Rules.Commands, ", "), Deny: strings.Join(in.Rules.Deny, ", "), Frozen: strings.Join(run.Contributed(), ", "),
@@ -74,7 +84,12 @@ func Build(in Input) (string, error) {
 	f.Asks = asks(run)
 	f.Left = words.Line(run.Kept().Turn.Left, 1000)
 	f.WantsEvidence = run.HasTask() && run.Config.Guard.Evidence != config.EvidenceOff && f.Tests != config.TestsFrozen
-	f.brief(run, open)
+	f.Standing = fmt.Sprintf("This is cycle %d of %d.", f.Round, run.Limit())
+	f.Whole = in.Whole
+	f.Guides = in.Guides
+	f.Sources = in.Leads.Sources
+	f.Narrowed = slices.DeleteFunc(slices.Clone(in.Leads.Commands), func(command string) bool { return in.Rules.Permit(command) != nil })
+	f.goal(run)
 	f.history(run)
 	f.person(run)
 	if len(open) > 0 {
@@ -82,6 +97,7 @@ func Build(in Input) (string, error) {
 	}
 	if tolerated := run.Standing().Failing().FailureCount() - open.FailureCount(); tolerated > 0 {
 		f.Tolerated = words.Count(tolerated, "failure")
+		f.ToleratedNames = namesOf(run.Standing().Without(open))
 	}
 	if flaky := run.Flaky(); len(flaky) > 0 {
 		f.Flaky = words.List(flaky, 5)
@@ -145,12 +161,19 @@ func asks(run history.Run) string {
 	return text.String()
 }
 
-func (f *fields) brief(run history.Run, open model.Checks) {
-	f.Goal = "fix " + words.Count(open.FailureCount(), "failure")
-	f.DoneWhen = "every check passes"
-	if len(open) == 1 && open[0].Shortfall > 0 {
-		f.Goal = "add tests"
+// namesOf lists failures by their tests, or else by their places.
+func namesOf(checks model.Checks) string {
+	var names []string
+	for _, check := range checks {
+		for _, failure := range check.Failures {
+			names = append(names, words.Line(cmp.Or(failure.Name, failure.File, "the check "+check.Name), 150))
+		}
 	}
+	return words.List(slices.Compact(names), maxTolerated)
+}
+
+func (f *fields) goal(run history.Run) {
+	f.DoneWhen = "every check passes"
 	if run.Goal.Tolerant {
 		f.DoneWhen = "nothing fails that did not fail before"
 	}
@@ -159,20 +182,35 @@ func (f *fields) brief(run history.Run, open model.Checks) {
 		f.DoneWhen = "nothing fails in " + f.Own + ", and " + f.DoneWhen
 	}
 	if f.Task != "" {
-		first, _, _ := strings.Cut(f.Task, "\n")
-		f.Goal = words.Line(strings.TrimLeft(first, "# "), 100)
 		f.DoneWhen = "the task is done and " + f.DoneWhen
 	}
-	var files []string
-	for _, check := range open {
-		for _, failure := range check.Failures {
-			files = append(files, failure.File)
+}
+
+// handOver gives a fresh context what the earlier ones have found out.
+func (f *fields) handOver(run history.Run) {
+	var read []string
+	for _, round := range slices.Backward(run.Rounds) {
+		for _, file := range round.Turn.Read {
+			if !slices.Contains(read, file) {
+				read = append(read, file)
+			}
 		}
 	}
-	files = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(files))), func(file string) bool { return file == "" })
-	f.Files = "as needed"
-	if len(files) > 0 {
-		f.Files = "start from " + words.List(files, 4)
+	if len(read) > 0 {
+		f.Read = words.List(read, maxRead)
+	}
+	first := max(1, run.Turns()-maxHistory+1)
+	if first > 1 {
+		f.History = append(f.History, fmt.Sprintf("(%s left out)", words.Count(first-1, "earlier round")))
+	}
+	for n := first; n <= run.Turns(); n++ {
+		said := run.Rounds[n].Turn.Message
+		// The last report, which names the cause, stands at length below the list.
+		if n == run.Turns() && len(said) > decide.RecapBytes {
+			f.Report = words.Line(said, 1500)
+			said = ""
+		}
+		f.History = append(f.History, decide.RecapSaying(run, n, said))
 	}
 }
 
@@ -186,12 +224,8 @@ func (f *fields) history(run history.Run) {
 			f.Unsaved = words.List(last.Unsaved, 10)
 		}
 	}
-	first := max(1, run.Turns()-maxHistory+1)
-	if first > 1 {
-		f.History = append(f.History, fmt.Sprintf("(%s left out)", words.Count(first-1, "earlier round")))
-	}
-	for n := first; n <= run.Turns(); n++ {
-		f.History = append(f.History, decide.Recap(run, n))
+	if f.Whole == "" {
+		f.handOver(run)
 	}
 	_, stalled := decide.Progress(run)
 	f.Stalled = len(stalled) > 0
@@ -229,11 +263,7 @@ func (f *fields) person(run history.Run) {
 		}
 	}
 	if run.SentBack != nil {
-		f.Goal = "do what the person's note asks"
-		f.DoneWhen = "that is done and the checks pass"
-	}
-	if run.SentBack != nil && f.Task != "" {
-		f.Goal += ", on top of the task"
+		f.DoneWhen = "you have done what the person's note asks, and the checks pass"
 	}
 }
 

@@ -9,12 +9,15 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/tillgreen/tillgreen/internal/sys/disk"
 )
 
 // A scanner walks the tree once. It reads no content: new nodes of files wait in fresh for that.
 type scanner struct {
 	root    string
 	rules   *ignoreRules
+	changes *disk.Changes
 	started time.Time
 	workers Workers
 
@@ -28,14 +31,17 @@ type freshFile struct {
 	now, was *node
 }
 
-func scan(ctx context.Context, root string, rules *ignoreRules, was *node) (*node, []freshFile, error) {
-	s := &scanner{root: root, rules: rules, started: time.Now(), workers: NewWorkers()}
+func scan(ctx context.Context, root string, rules *ignoreRules, was *node, changes *disk.Changes) (*node, []freshFile, error) {
+	s := &scanner{root: root, rules: rules, changes: changes, started: time.Now(), workers: NewWorkers()}
 	now := s.folder(ctx, "", &node{Entry: Entry{Mode: fs.ModeDir}}, was)
 	return now, s.fresh, errors.Join(s.err, rules.close())
 }
 
 // folder fills now with what is on disk. It returns was instead if nothing in it has changed.
 func (s *scanner) folder(ctx context.Context, dir string, now, was *node) *node {
+	if s.changes.Skip(dir) && was.isDir() {
+		return was
+	}
 	found, err := s.read(ctx, dir, now, was)
 	if err != nil {
 		s.mutex.Lock()

@@ -5,6 +5,8 @@
 package snapshot
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -149,6 +151,21 @@ func (s *Snapshot) Files() []string {
 		}
 	})
 	return paths
+}
+
+// Sum is equal for snapshots with the same files. An ignored one counts only if also picks its name.
+func (s *Snapshot) Sum(also func(name string) bool) string {
+	hash := sha256.New()
+	s.root.each("", func(at string, n *node) {
+		switch {
+		case n.isDir(), n.Ignored && !also(n.name):
+		case n.Saved():
+			fmt.Fprintf(hash, "%q %o %s\n", at, n.Mode, n.Blob)
+		default:
+			fmt.Fprintf(hash, "%q %d %d\n", at, n.stamp.size, n.stamp.mtime)
+		}
+	})
+	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
 // Everything lists every path but those inside ignored folders.

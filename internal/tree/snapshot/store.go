@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/tillgreen/tillgreen/internal/sys/disk"
 	"github.com/tillgreen/tillgreen/internal/sys/git"
 )
 
@@ -40,6 +41,11 @@ type Store struct {
 	known  map[string]*Snapshot
 	reader *git.Pipe
 	blobs  *bufio.Reader
+
+	// changes, if set, knows where the tree may differ from followed. follows asks for one.
+	changes  *disk.Changes
+	followed *node
+	follows  bool
 }
 
 func newStore(o Options) *Store {
@@ -90,6 +96,8 @@ func Beside(ctx context.Context, o Options) (s *Store, err error) {
 
 // Close ends the process that reads from the store.
 func (s *Store) Close() error {
+	s.changes.Close()
+	s.changes = nil
 	if s.reader == nil {
 		return nil
 	}
@@ -99,7 +107,7 @@ func (s *Store) Close() error {
 
 // Take saves the tree as it is now. If nothing has changed, the snapshot has the last one's ID.
 func (s *Store) Take(ctx context.Context, label string) (*Snapshot, error) {
-	root, fresh, err := scan(ctx, s.root, s.rules, s.latest.root)
+	root, fresh, err := scan(ctx, s.root, s.rules, s.latest.root, s.changesSince(s.latest.root))
 	if err != nil {
 		return nil, fmt.Errorf("scan %s: %w", s.root, err)
 	}
@@ -108,6 +116,7 @@ func (s *Store) Take(ctx context.Context, label string) (*Snapshot, error) {
 		return nil, fmt.Errorf("save a snapshot: %w", s.explain(ctx, err))
 	}
 	s.latest = taken
+	s.followed = root
 	s.known[taken.ID] = taken
 	return taken, nil
 }

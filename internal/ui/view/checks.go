@@ -32,7 +32,10 @@ func Totals(check model.CheckResult) string {
 	if check.Warnings > 0 {
 		facts = append(facts, words.Count(check.Warnings, "warning"))
 	}
-	if check.Related {
+	if check.Remembered {
+		facts = append(facts, "remembered")
+	}
+	if check.Related && check.Status != model.NotRun {
 		facts = append(facts, "related to the change only")
 	}
 	if check.Why != "" {

@@ -121,7 +121,7 @@ func (r *Runner) run(ctx context.Context, job Job) (model.CheckResult, error) {
 		return model.CheckResult{}, fmt.Errorf("read the output of the check %s: %w", job.Check.Name, err)
 	}
 	result.Name = job.Check.Name
-	result.Command = r.forRecord(command)
+	result.Command = r.ForRecord(command)
 	result.Log = log
 	result.Hidden = job.Check.Hidden
 	result.Seconds = proc.Since(started).Seconds()
@@ -220,11 +220,12 @@ func (r *Runner) read(log string, reports, rolls []string, options digest.Option
 	}
 	result, err := digest.Read(opened[0], options)
 	// Colours or escapes may have hidden one until now.
-	result.Mask(r.forRecord)
+	result.Mask(r.ForRecord)
 	return result, err
 }
 
-func (r *Runner) forRecord(text string) string {
+// ForRecord gives a text the paths of the person's tree, and masks its secrets.
+func (r *Runner) ForRecord(text string) string {
 	if r.Unpoint != nil {
 		text = r.Unpoint(text)
 	}

@@ -53,8 +53,7 @@ func originalTests(s verify.Subject, edits testEdits) workdir.StandIns {
 }
 
 var (
-	buildFolder = lazy.Compile(`(^|/)(_?build[^/]*|cmake-build[^/]*|dist|target|out|bin|obj|lib|gen|generated|classes)/`)
-	builtFile   = lazy.Compile(`\.(o|obj|a|so|dylib|class|jar|wasm|node|pyd|tsbuildinfo)$`)
+	builtFile = lazy.Compile(`\.(o|obj|a|so|dylib|class|jar|wasm|node|pyd|tsbuildinfo)$`)
 	// A database may be open in a program of the person's, and must not be moved.
 	databaseFile = lazy.Compile(`\.(db|sqlite3?|duckdb|pid|lock)(-\w+)?$`)
 )
@@ -69,7 +68,7 @@ func (p *Prover) withoutProducts(ctx context.Context, s verify.Subject) (workdir
 		if (!listed || entry.Ignored) && p.Project.IgnoredKind(file) != toolchain.Output || databaseFile.MatchString(file) {
 			continue
 		}
-		built := buildFolder.MatchString(file) || builtFile.MatchString(file) || product.Executable
+		built := toolchain.InBuildFolder(file) || builtFile.MatchString(file) || product.Executable
 		if !built && !listed && !toolchain.IsCode(file) && p.Classifier.Role(file) != toolchain.Setting {
 			continue
 		}

@@ -42,7 +42,11 @@ func (u turn) failSoon(kind agent.FaultKind) agent.Fault {
 func TestARefusedKeyIsNoLogin(t *testing.T) {
 	forAll(t, func(turn turn) {
 		t := turn.t
-		turn.script(mockmodel.Fail(401, "who are you"))
+		message := "who are you"
+		if turn.name() == "opencode-acp" {
+			message = "Incorrect API key provided" // It passes on no status.
+		}
+		turn.script(mockmodel.Fail(401, message))
 		if fault := turn.failSoon(agent.NoLogin); !strings.Contains(fault.Message, "run `"+turn.kind.Name) {
 			t.Errorf("no next step in: %s", fault.Message)
 		}
@@ -132,8 +136,8 @@ func TestAHangEndsWithTheContextAndLeavesNoProcess(t *testing.T) {
 		if !errors.Is(err, timedOut) || len(reply.Commands) != 1 {
 			t.Fatalf("got %+v, %v\n%s", reply, err, turn.Recorded())
 		}
-		// Gemini CLI gives its totals only at the end.
-		if reply.Usage.InputTokens != mockmodel.InputTokens && turn.kind.Name != "gemini" {
+		// Gemini CLI gives its totals only at the end, and opencode over ACP those of the request that hangs.
+		if reply.Usage.InputTokens != mockmodel.InputTokens && turn.kind.Name != "gemini" && turn.name() != "opencode-acp" {
 			t.Errorf("usage: %+v", reply.Usage)
 		}
 		if _, err := os.Stat(filepath.Join(turn.Dir, "started")); err != nil {

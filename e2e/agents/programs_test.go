@@ -138,6 +138,8 @@ func (p program) startedWith(command string, files map[string]string) program {
 	p.kind = acp.Kind()
 	p.kind.Name = name
 	p.overACP, p.command, p.quietFiles = true, command, files
+	// As a server, opencode has no such flag.
+	p.bypass = slices.DeleteFunc(slices.Clone(p.bypass), func(flag string) bool { return flag == "--auto" })
 	return p
 }
 
@@ -145,7 +147,7 @@ var (
 	geminiOverACP = geminiCLI.startedWith("gemini --acp",
 		map[string]string{".gemini/settings.json": `{"security": {"auth": {"selectedType": "gemini-api-key"}}, ` + quietGemini + "}"})
 	opencodeOverACP = opencodeCLI.startedWith("opencode acp",
-		map[string]string{".config/opencode/opencode.json": `{"permission": {"edit": "ask", "bash": "ask"}}`})
+		map[string]string{".config/opencode/opencode.json": `{"$schema": "https://opencode.ai/config.json", "permission": {"edit": "ask", "bash": "ask"}}`})
 
 	// programs have adapters of their own. The suite that every agent must pass is for allPrograms.
 	programs    = []program{opencodeCLI, geminiCLI, codexCLI, claudeCode}

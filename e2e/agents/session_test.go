@@ -243,14 +243,14 @@ func TestClaudeCodesHooksSayInCopilotThatTheyStartNoLoop(t *testing.T) {
 
 	shown := s.ask("/tillgreen", answers("41"), saysDone)
 
-	s.wantIn(shown, "NOT VERIFIED", "tillgreen install copilot")
+	s.wantIn(shown, "NOT VERIFIED", "install copilot")
 	s.ExpectFiles(map[string]string{"answer": "0\n"})
 }
 
 func TestBesideClaudeCodesHooksCopilotsOwnRunTheLoopFromAnyFolder(t *testing.T) {
 	s := newSession(t, copilotHost)
 	s.sh("tillgreen install claude --always")
-	s.host.start = "cd tests && " + s.host.start
+	s.host.start = "cd tests && " + strings.Replace(s.host.start, "--allow-all-tools", "--allow-all", 1)
 
 	shown := s.ask("/tillgreen", mockmodel.Run("cd .. && echo 42 > answer"), saysDone)
 

@@ -44,7 +44,9 @@ func faultOfReply(refused *sdk.RequestError) *agent.Fault {
 	if refused.Code == authRequired {
 		return &agent.Fault{Kind: agent.NoLogin, Message: message}
 	}
-	return &agent.Fault{Kind: kindOf(message, refused.Code), Message: message}
+	// opencode gives no status. But it retries whatever may pass, so the service has refused this for good.
+	byName := map[string]agent.FaultKind{"ProviderAuthError": agent.NoLogin, "APIError": agent.CannotStart}[data.Get("errorName").Str]
+	return &agent.Fault{Kind: cmp.Or(kindOf(message, refused.Code), byName), Message: message}
 }
 
 // kindOf reads a program's own error message. Its code may be an HTTP status.

@@ -51,6 +51,8 @@ type program struct {
 	vet     func(context.Context, headless.Project) error
 	adjust  func(*headless.Turn) (args, env []string, err error)
 	readLog func(turn *headless.Turn, line string)
+	// inLog tells the faults that its replies do not.
+	inLog headless.Wordings
 }
 
 // Copilot CLI has been run. The other rows follow their makers' documentation and the protocol's registry.
@@ -110,6 +112,7 @@ var withOwnAdapter = []program{
 	{
 		title: "Gemini CLI", command: "gemini", login: "run `gemini` and log in", modelFlag: "model",
 		bypassFlags: gemini.BypassFlags, vet: gemini.Vet, adjust: gemini.AdjustForACP, readLog: gemini.ReadLog,
+		inLog: headless.Wordings{headless.Worded(agent.CannotStart, `ModelNotFoundError`)},
 	},
 	{
 		title: "opencode", command: "opencode", login: "run `opencode auth login`",

@@ -39,6 +39,8 @@ type session struct {
 	id       sdk.SessionId
 	finished bool
 	failure  *agent.Fault
+	// logged is what the program's log says of a failure, which is more than its reply does.
+	logged agent.FaultKind
 }
 
 func newSession(p program, turn *headless.Turn) *session {
@@ -59,6 +61,7 @@ func (s *session) Event(line []byte) {
 }
 
 func (s *session) Remark(line string) {
+	s.logged = cmp.Or(s.logged, s.program.inLog.Kind(line))
 	if s.program.readLog != nil {
 		s.program.readLog(s.turn, line)
 	}
@@ -68,7 +71,9 @@ func (s *session) Verdict(int, string) *agent.Fault {
 	if s.finished {
 		return nil
 	}
-	return cmp.Or(s.failure, &agent.Fault{})
+	fault := cmp.Or(s.failure, &agent.Fault{})
+	fault.Kind = cmp.Or(s.logged, fault.Kind)
+	return fault
 }
 
 // run takes the turn from the greeting to the last reply.
@@ -129,15 +134,20 @@ func (s *session) prompt(ctx context.Context, text string) error {
 	request := sdk.PromptRequest{SessionId: s.id, Prompt: []sdk.ContentBlock{sdk.TextBlock(text)}}
 	reply, err := sdk.SendRequest[sdk.PromptResponse](s.connection, waiting, sdk.AgentMethodSessionPrompt, request)
 	var notice string
+	var brokenOff bool
 	s.turn.Locked(func() {
 		notice = s.updates.end()
 		s.count(reply.Usage)
+		// Only a whole answer is counted, so no try has come to its end.
+		brokenOff = s.updates.retried && reply.Usage != nil && reply.Usage.TotalTokens == 0
 	})
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err != nil:
 		return err
+	case brokenOff:
+		return agent.Faultf(agent.Passing, "%s", brokenAnswers)
 	case notice != "":
 		return &agent.Fault{Kind: kindOf(notice, 0), Message: notice}
 	case reply.StopReason == sdk.StopReasonEndTurn || s.endedAtRefusal(reply.StopReason):

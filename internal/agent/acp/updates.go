@@ -13,7 +13,13 @@ import (
 // mostAnswers is how many messages in a row, with no tool between them, show that the answers break off.
 const mostAnswers = 5
 
-var notice = lazy.Compile(`^\s*(Info|Warning|Error): \S`)
+const brokenAnswers = "the model's answers keep breaking off"
+
+var (
+	notice = lazy.Compile(`^\s*(Info|Warning|Error): \S`)
+	// deniedByItself finds a program's word for what its own rules refuse.
+	deniedByItself = lazy.Compile(`"(Permission to run this tool was denied|Path not in workspace)`)
+)
 
 // updates follows what the program reports during a prompt. The turn's lock guards it.
 type updates struct {
@@ -25,6 +31,8 @@ type updates struct {
 	prose     strings.Builder
 	messageID string
 	answers   int
+	// retried is set once an answer has broken off.
+	retried bool
 	// lastError is a notice that nothing has followed yet.
 	lastError string
 
@@ -64,12 +72,21 @@ func (u *updates) take(params gjson.Result) {
 	case "agent_message_chunk":
 		// A subagent has a session of its own, and its words are not the turn's.
 		if params.Get("sessionId").Str == u.session {
+			u.startOver(update.Get("_meta.reset").Bool())
 			u.hear(update.Get("messageId").Str, update.Get("content.text").Str)
 		}
 	case "agent_thought_chunk":
 		u.turn.Stirs()
 	case "tool_call", "tool_call_update":
 		u.follow(update)
+	}
+}
+
+// startOver drops an answer that broke off, if the program says that this is another try.
+func (u *updates) startOver(again bool) {
+	if again {
+		u.prose.Reset()
+		u.retried = true
 	}
 }
 
@@ -80,7 +97,7 @@ func (u *updates) hear(messageID, text string) {
 		u.answers++
 	}
 	if u.program.asksAgain && u.answers > mostAnswers {
-		u.turn.Abandon(agent.Fault{Kind: agent.Passing, Message: "the model's answers keep breaking off"})
+		u.turn.Abandon(agent.Fault{Kind: agent.Passing, Message: brokenAnswers})
 	}
 	// More follows, so that was the model's own word.
 	u.prose.WriteString(u.lastError)
@@ -141,6 +158,7 @@ func (u *updates) follow(update gjson.Result) {
 		u.report(call)
 		u.wentOn = u.wentOn || !call.refused
 	case "failed":
+		call.refused = call.refused || deniedByItself.MatchString(update.Get("[rawOutput.message,content.0.content.text]").Raw)
 		u.report(call)
 	}
 }

@@ -13,5 +13,5 @@ func AdjustForACP(turn *headless.Turn) (args, env []string, err error) {
 	}
 	turn.Prompt = prompt
 	env, err = trustForCopy(turn)
-	return headless.Flag("include-directories", copies), env, err
+	return append(headless.Flag("include-directories", copies), "--skip-trust"), env, err
 }

@@ -19,6 +19,9 @@ func (s Step) inToolsOf(request Request) Step {
 		}
 		s.Tool = strings.ToLower(s.Tool)
 		s.Input = input
+	case request.Offers("view") && !request.Offers("create") && s.Tool == "Write": // Copilot CLI, with one of OpenAI's models
+		s.Input = object{"input": s.patch()}
+		s.Tool = "apply_patch"
 	case request.Offers("view"): // Copilot CLI
 		s.Input = map[string]object{
 			"Read": {"path": s.Input["file_path"]}, "Write": {"path": s.Input["file_path"], "file_text": s.Input["content"]}, "Bash": s.Input,
@@ -32,6 +35,12 @@ func (s Step) inToolsOf(request Request) Step {
 	return s
 }
 
+// patch is a Write in the format of OpenAI's models.
+func (s Step) patch() string {
+	lines := strings.ReplaceAll(strings.TrimSuffix(fmt.Sprint(s.Input["content"]), "\n"), "\n", "\n+")
+	return fmt.Sprintf("*** Begin Patch\n*** Add File: %s\n+%s\n*** End Patch\n", s.Input["file_path"], lines)
+}
+
 // forCodex knows the CLI's three sets of tools: one that runs JavaScript, a shell with apply_patch, and a shell alone.
 func (s Step) forCodex(request Request) (tool string, input object) {
 	script := func(tool string, argument any) object {
@@ -43,8 +52,7 @@ func (s Step) forCodex(request Request) (tool string, input object) {
 	case "Read":
 		command = fmt.Sprintf("cat '%s'", s.Input["file_path"])
 	case "Write":
-		lines := strings.ReplaceAll(strings.TrimSuffix(fmt.Sprint(s.Input["content"]), "\n"), "\n", "\n+")
-		patch := fmt.Sprintf("*** Begin Patch\n*** Add File: %s\n+%s\n*** End Patch\n", s.Input["file_path"], lines)
+		patch := s.patch()
 		if scripted {
 			return "exec", script("apply_patch", patch)
 		}

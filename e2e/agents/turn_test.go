@@ -95,7 +95,8 @@ func TestAReadOnlyTurnWritesNothingWhateverTheArgs(t *testing.T) {
 		turn.ExpectFiles(map[string]string{"a.txt": "the old text\n"})
 		expect(t, "the project", turn.entries(), []string{"a.txt"})
 		expect(t, "the file was read", strings.Contains(model.Requests()[1].Results()[0].Text, "the old text"), true)
-		expect(t, "a refusal is reported", len(reply.Refused) > 0, true)
+		// Over ACP, opencode is not offered the tools, and tells nothing of a call to one.
+		expect(t, "a refusal is reported", len(reply.Refused) > 0, turn.name() != "opencode-acp")
 	})
 }
 
@@ -133,6 +134,9 @@ func TestRefusedActionsAreReported(t *testing.T) {
 		if turn.takesRules {
 			steps = append(steps, turn.write("src/a.lock"), turn.write("src/vendor/a.txt"), turn.write("b.txt"), mockmodel.Run("true && mkdir made"))
 			refused = []string{outside + "/a.md", " src/a.lock", " src/vendor/a.txt", " b.txt", " true && mkdir made"}
+		}
+		if turn.name() == "gemini-acp" {
+			refused[0] = "" // It refuses that itself, and names no file.
 		}
 		turn.script(append(steps, mockmodel.Run("touch checked"), mockmodel.Say("done"))...)
 

@@ -127,7 +127,11 @@ func (p program) prepare(turn *headless.Turn) (headless.Launch, error) {
 		env = append(env, moreEnv...)
 	}
 	talk := newSession(p, turn)
-	return headless.Launch{Argv: p.argv(turn.Env, args), Env: env, Talk: talk.run, Dialect: talk, LoginAdvice: advice}, nil
+	launch := headless.Launch{Argv: p.argv(turn.Env, args), Env: env, Talk: talk.run, Dialect: talk, LoginAdvice: advice}
+	if p.probe != nil {
+		launch.Probe = p.probe(turn)
+	}
+	return launch, nil
 }
 
 func (p program) flag(name, value string) []string {

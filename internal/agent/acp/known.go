@@ -50,6 +50,7 @@ type program struct {
 
 	vet     func(context.Context, headless.Project) error
 	adjust  func(*headless.Turn) (args, env []string, err error)
+	probe   func(*headless.Turn) headless.Probe
 	readLog func(turn *headless.Turn, line string)
 	// inLog tells the faults that its replies do not.
 	inLog headless.Wordings
@@ -111,7 +112,7 @@ var cursor = program{
 var withOwnAdapter = []program{
 	{
 		title: "Gemini CLI", command: "gemini", login: "run `gemini` and log in", modelFlag: "model",
-		bypassFlags: gemini.BypassFlags, vet: gemini.Vet, adjust: gemini.AdjustForACP, readLog: gemini.ReadLog,
+		bypassFlags: gemini.BypassFlags, vet: gemini.Vet, adjust: gemini.AdjustForACP, probe: gemini.Probe,
 		inLog: headless.Wordings{headless.Worded(agent.CannotStart, `ModelNotFoundError`)},
 	},
 	{

@@ -17,6 +17,8 @@ const brokenAnswers = "the model's answers keep breaking off"
 
 var (
 	notice = lazy.Compile(`^\s*(Info|Warning|Error): \S`)
+	// retryNotice is Gemini CLI's, which sends it as a thought.
+	retryNotice = lazy.Compile(`(?s)^\[Retry \d+/\d+\] (.*)\. Retrying in `)
 	// deniedByItself finds a program's word for what its own rules refuse.
 	deniedByItself = lazy.Compile(`"(Permission to run this tool was denied|Path not in workspace)`)
 )
@@ -77,6 +79,9 @@ func (u *updates) take(params gjson.Result) {
 		}
 	case "agent_thought_chunk":
 		u.turn.Stirs()
+		if found := retryNotice.FindStringSubmatch(update.Get("content.text").Str); found != nil {
+			u.turn.Retry(agent.Fault{Kind: kindOf(found[1], 0), Message: found[1]})
+		}
 	case "tool_call", "tool_call_update":
 		u.follow(update)
 	}

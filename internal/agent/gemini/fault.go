@@ -58,10 +58,3 @@ func retryIn(line string) (agent.Fault, bool) {
 	cause := strings.Trim(retryNoise.ReplaceAllString(line, ""), " .:")
 	return agent.Fault{Kind: cmp.Or(wordings.Kind(line), kind), Message: cause}, true
 }
-
-// ReadLog tells the turn of the retries that the CLI logs.
-func ReadLog(turn *headless.Turn, line string) {
-	if fault, ok := retryIn(line); ok {
-		turn.Retry(fault)
-	}
-}

@@ -99,6 +99,11 @@ func prepare(turn *headless.Turn) (headless.Launch, error) {
 	}
 	return headless.Launch{
 		Argv: append(argv, args...), Env: append(env, trust...), Stdin: asText(memoryForCopy(turn) + prompt), LoginAdvice: advice, Dialect: &stream{turn: turn},
-		Probe: headless.Probe{URL: endpoint(turn.Settings, turn.Env), Words: "fetch failed", Authorities: []string{"NODE_EXTRA_CA_CERTS"}},
+		Probe: Probe(turn),
 	}, nil
+}
+
+// Probe tells a refused certificate from an outage, which the CLI words alike.
+func Probe(turn *headless.Turn) headless.Probe {
+	return headless.Probe{URL: endpoint(turn.Settings, turn.Env), Words: "fetch failed", Authorities: []string{"NODE_EXTRA_CA_CERTS"}}
 }

@@ -95,7 +95,9 @@ func kindOf(tool string) agent.EventKind {
 // Remark finds the retries and an unknown model, of which no event tells.
 func (s *stream) Remark(line string) {
 	s.noModel = s.noModel || strings.Contains(line, " ModelNotFoundError: ")
-	ReadLog(s.turn, line)
+	if fault, ok := retryIn(line); ok {
+		s.turn.Retry(fault)
+	}
 }
 
 func (s *stream) Verdict(exitCode int, stderr string) *agent.Fault {

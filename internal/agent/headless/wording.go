@@ -44,7 +44,7 @@ var hopeless = Wordings{
 }
 
 // unreached is how the programs say that no server answered.
-var unreached = lazy.Compile(`(?i)ECONNREFUSED|ENOTFOUND|connection refused|` +
+var unreached = lazy.Compile(`(?i)ECONNREFUSED|ENOTFOUND|connection refused|could not connect to|` +
 	`(unable to|cannot) connect|cannot be reached|fetch failed|waiting for network|error sending request`)
 
 // refine corrects a fault by what the service itself said in it.

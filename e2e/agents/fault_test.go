@@ -75,7 +75,11 @@ func TestAnEmptyAccountIsNoCredit(t *testing.T) {
 			"codex":    {Status: 429, Error: map[string]any{"type": "insufficient_quota"}},
 			"gemini":   mockmodel.Fail(429, "Your project has exceeded its spending cap."),
 			"opencode": mockmodel.Fail(402, "pay up"),
-		}[turn.kind.Name])
+			"copilot":  mockmodel.Fail(402, "pay up"),
+			// Over ACP, only the words are passed on.
+			"gemini-acp":   mockmodel.Fail(429, "Your project has exceeded its spending cap."),
+			"opencode-acp": mockmodel.Fail(402, "Insufficient credits"),
+		}[turn.name()])
 		turn.failSoon(agent.NoCredit)
 	})
 }

@@ -126,7 +126,9 @@ func (s *Setup) at(key ...string) string {
 func waysToGetAnAgent() []string {
 	var ways []string
 	for _, kind := range all.Kinds() {
-		ways = append(ways, kind.Setup)
+		if kind.Setup != "" {
+			ways = append(ways, kind.Setup)
+		}
 	}
 	return ways
 }

@@ -21,7 +21,7 @@ import (
 // Kind is the adapter for a program that the agent's command starts.
 func Kind() agent.Kind {
 	return agent.Kind{
-		Name: "acp", Setup: `use any program that speaks ACP: [agent.NAME] with kind = "acp" and its command`,
+		Name: "acp", Setup: `install Copilot CLI, Qwen Code, Kimi CLI, Kiro CLI, Droid or goose, or give any program that speaks ACP an [agent.NAME] with kind = "acp"`,
 		New: func(settings config.Agent) (agent.Agent, error) {
 			if strings.TrimSpace(settings.Command) == "" {
 				return nil, errors.New("an agent of kind acp needs a command: set its `command` key to what starts the program as an ACP server")
@@ -62,7 +62,7 @@ func diagnoseCommand(_ context.Context, settings config.Agent, env []string) age
 
 func (p program) kind() agent.Kind {
 	return agent.Kind{
-		Name: p.name, New: p.newAgent, Setup: p.install, KeyNames: p.keys, Host: p.host, State: p.state, Diagnose: p.diagnose,
+		Name: p.name, New: p.newAgent, KeyNames: p.keys, Host: p.host, State: p.state, Diagnose: p.diagnose,
 		Found: func(env []string) bool { return p.headless(env).Found(env) },
 	}
 }

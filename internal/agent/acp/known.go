@@ -131,7 +131,11 @@ func Known() []agent.Kind {
 }
 
 // Cursor is the kind of the Cursor CLI.
-func Cursor() agent.Kind { return cursor.kind() }
+func Cursor() agent.Kind {
+	kind := cursor.kind()
+	kind.Setup = cursor.install
+	return kind
+}
 
 // findCursor takes the short name, which other programs have too, only if it leads to Cursor's installation.
 func findCursor(env []string) string {

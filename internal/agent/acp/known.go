@@ -50,7 +50,10 @@ type program struct {
 
 	vet     func(context.Context, headless.Project) error
 	adjust  func(*headless.Turn) (args, env []string, err error)
+	probe   func(*headless.Turn) headless.Probe
 	readLog func(turn *headless.Turn, line string)
+	// inLog tells the faults that its replies do not.
+	inLog headless.Wordings
 }
 
 // Copilot CLI has been run. The other rows follow their makers' documentation and the protocol's registry.
@@ -109,7 +112,8 @@ var cursor = program{
 var withOwnAdapter = []program{
 	{
 		title: "Gemini CLI", command: "gemini", login: "run `gemini` and log in", modelFlag: "model",
-		bypassFlags: gemini.BypassFlags, vet: gemini.Vet, adjust: gemini.AdjustForACP, readLog: gemini.ReadLog,
+		bypassFlags: gemini.BypassFlags, vet: gemini.Vet, adjust: gemini.AdjustForACP, probe: gemini.Probe,
+		inLog: headless.Wordings{headless.Worded(agent.CannotStart, `ModelNotFoundError`)},
 	},
 	{
 		title: "opencode", command: "opencode", login: "run `opencode auth login`",
@@ -127,7 +131,11 @@ func Known() []agent.Kind {
 }
 
 // Cursor is the kind of the Cursor CLI.
-func Cursor() agent.Kind { return cursor.kind() }
+func Cursor() agent.Kind {
+	kind := cursor.kind()
+	kind.Setup = cursor.install
+	return kind
+}
 
 // findCursor takes the short name, which other programs have too, only if it leads to Cursor's installation.
 func findCursor(env []string) string {

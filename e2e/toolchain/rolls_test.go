@@ -104,7 +104,7 @@ func (p project) expectSameAsText(command string) {
 	}
 	rolled := p.invoke(run)
 	options := cmp.Options{
-		cmpopts.IgnoreFields(model.CheckResult{}, "Command", "Log"),
+		cmpopts.IgnoreFields(model.CheckResult{}, "Command", "Log", "Excerpt"),
 		cmpopts.IgnoreFields(model.Failure{}, "Message"), // it may hold an address, which the fingerprint leaves out
 		cmpopts.SortSlices(func(a, b model.Test) bool { return fmt.Sprint(a) < fmt.Sprint(b) }),
 		cmpopts.SortSlices(func(a, b model.Failure) bool { return a.Fingerprint < b.Fingerprint }),

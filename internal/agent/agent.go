@@ -143,6 +143,8 @@ type Kind struct {
 	Found func(env []string) bool
 	// Setup is one line on how to get it.
 	Setup string
+	// Unlisted is set if, among the ways to get an agent, another kind's Setup speaks for it.
+	Unlisted bool
 	// KeyNames are the environment variables in which its keys are kept.
 	KeyNames []string
 	// StoredKeys returns the keys that its own settings put into its commands' environment. It may be nil.

@@ -126,7 +126,7 @@ func (s *Setup) at(key ...string) string {
 func waysToGetAnAgent() []string {
 	var ways []string
 	for _, kind := range all.Kinds() {
-		if kind.Setup != "" {
+		if !kind.Unlisted {
 			ways = append(ways, kind.Setup)
 		}
 	}

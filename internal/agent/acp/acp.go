@@ -62,7 +62,7 @@ func diagnoseCommand(_ context.Context, settings config.Agent, env []string) age
 
 func (p program) kind() agent.Kind {
 	return agent.Kind{
-		Name: p.name, New: p.newAgent, KeyNames: p.keys, Host: p.host, State: p.state, Diagnose: p.diagnose,
+		Name: p.name, New: p.newAgent, Setup: p.install, Unlisted: p.name != cursor.name, KeyNames: p.keys, Host: p.host, State: p.state, Diagnose: p.diagnose,
 		Found: func(env []string) bool { return p.headless(env).Found(env) },
 	}
 }

@@ -131,11 +131,7 @@ func Known() []agent.Kind {
 }
 
 // Cursor is the kind of the Cursor CLI.
-func Cursor() agent.Kind {
-	kind := cursor.kind()
-	kind.Setup = cursor.install
-	return kind
-}
+func Cursor() agent.Kind { return cursor.kind() }
 
 // findCursor takes the short name, which other programs have too, only if it leads to Cursor's installation.
 func findCursor(env []string) string {

@@ -16,9 +16,8 @@ const (
 	mendOne = `awk '!done && sub(/n - /, "n + ") { done = 1 } 1' part0.py > part0.new; mv part0.new part0.py`
 )
 
-// BenchmarkTimeToGreen has five faults in one of 20 modules, and an agent that mends one a round. Each test file takes a second.
-func BenchmarkTimeToGreen(b *testing.B) {
-	p := newProject(b, testenv.Python)
+// slowTests is a project of 20 modules, each with a file of tests that takes a second.
+func slowTests() map[string]string {
 	files := map[string]string{"pytest.ini": "[pytest]\n", ".gitignore": "__pycache__/\n.pytest_cache/\n"}
 	for i := range testFiles {
 		var source, tests strings.Builder
@@ -29,6 +28,35 @@ func BenchmarkTimeToGreen(b *testing.B) {
 		}
 		files[fmt.Sprintf("part%d.py", i)], files[fmt.Sprintf("test_part%d.py", i)] = source.String(), tests.String()
 	}
+	return files
+}
+
+// BenchmarkTasks gives the cost of a task of one round, and of the next one, in full runs of the tests. Each adds a function and its test.
+func BenchmarkTasks(b *testing.B) {
+	p := newProject(b, testenv.Python)
+	testenv.Write(b, p.dir, slowTests())
+	p.commit()
+	task := func(module int) time.Duration {
+		agent := fmt.Sprintf(`printf 'def double(n):\n    return n * 2\n' >> part%d.py
+			printf '\n\ndef test_double():\n    assert part%[1]d.double(4) == 8\n' >> test_part%[1]d.py`, module)
+		took := p.time(0, testenv.Binary(b), "run", "--json", "--check", "pytest", "--agent-cmd", agent, "Add double()")
+		if !strings.Contains(took.output, `"evidence": "shown"`) {
+			b.Fatal(took.output)
+		}
+		return took.wall
+	}
+	for b.Loop() {
+		full := p.time(0, "/bin/sh", "-c", "pytest").wall.Seconds()
+		first, next := task(1).Seconds(), task(2).Seconds()
+		report(b, map[string]float64{"full-run-s": full, "first/full-run": first / full, "next/full-run": next / full})
+		p.sh("git checkout .; git clean -fdx; rm -rf .git/tillgreen")
+	}
+}
+
+// BenchmarkTimeToGreen has five faults in one of the modules, and an agent that mends one a round.
+func BenchmarkTimeToGreen(b *testing.B) {
+	p := newProject(b, testenv.Python)
+	files := slowTests()
 	files["part0.py"] = strings.ReplaceAll(files["part0.py"], "n + ", "n - ")
 	testenv.Write(b, p.dir, files)
 	p.commit()

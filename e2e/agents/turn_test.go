@@ -209,3 +209,15 @@ func TestAConversationGoesOnAndIsCountedOnce(t *testing.T) {
 		expect(t, "there is a new conversation", third.Conversation != "" && third.Conversation != gone, true)
 	})
 }
+
+func TestAConversationThatGoesOnGetsOnlyTheNews(t *testing.T) {
+	forAll(t, func(turn turn) {
+		model := turn.script(mockmodel.Say("done"))
+		turn.Conversation = turn.Finish().Conversation
+		turn.Prompt, turn.FollowUp = "All of it again.", "Just the news."
+
+		turn.Finish()
+
+		expect(turn.t, "the news, and all of it", []bool{strings.Contains(sent(model), "Just the news."), strings.Contains(sent(model), "All of it")}, []bool{true, false})
+	})
+}

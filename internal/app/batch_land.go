@@ -136,7 +136,8 @@ func (l *Landing) isProved(ctx context.Context, round history.Round, trial merge
 		func(a, b config.Check) bool {
 			return a.Name == b.Name && (a.Hidden && b.Hidden || a.Command() == b.Command())
 		})
-	if !sameChecks || !run.Standing().Whole() || mayDeclareDependencies(model.Paths(round.Changes)) {
+	installs := l.here.Config.Worktree.Setup != "" && mayDeclareDependencies(model.Paths(round.Changes))
+	if !sameChecks || installs || !run.Standing().Whole() {
 		return false, nil
 	}
 	products, err := loop.Products(l.home.Workspace.Private(run.ID))

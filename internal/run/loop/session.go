@@ -15,6 +15,9 @@ import (
 	"github.com/tillgreen/tillgreen/internal/tree/workspace"
 )
 
+// largeTree is the number of files from which a walk costs more than following the kernel's reports does.
+const largeTree = 5000
+
 // A session is a run that this process has open. finish or close must follow begin and reopen.
 type session struct {
 	plan     Plan
@@ -54,7 +57,7 @@ func newSession(plan Plan, builders Builders, record *journal.Journal, store *sn
 	s.ignored = &ignoredFiles{workdir: s.workdir, private: s.private, kind: plan.Verifier.Project.IgnoredKind, products: map[string]snapshot.Touch{}}
 	s.leads = plan.finder(func() []string { return store.Latest().Files() })
 	if plan.Copy != nil {
-		store.Follow()
+		store.Follow(largeTree)
 	}
 	s.diff = runDiff{workdir: s.workdir, plan: plan}
 	s.clock = clock{brakes: plan.Config.Brakes, waiting: plan.Events.Waiting}

@@ -153,6 +153,40 @@ func TestRestoreIsTheIdentity(t *testing.T) {
 	})
 }
 
+func TestFollowingTheKernelsReportsMissesNothing(t *testing.T) {
+	testenv.Seed(t, 40)
+	env := testenv.New(t)
+	rapid.Check(t, func(rt *rapid.T) {
+		tr := newTree(t, env, "mkdir -p kept/below; echo x > kept/below/file")
+		tr.Follow(1)
+		tr.take()
+		for range 4 {
+			mutate(rt, tr.dir)
+			tr.take()
+		}
+		followed := tr.Latest()
+		tr.Distrust()
+		if missed := snapshot.Diff(followed, tr.take()); len(missed) > 0 {
+			rt.Fatalf("missed: %v", missed.Paths())
+		}
+		tr.Close()
+	})
+}
+
+func TestAWriteThatNoReportTellsOfShowsInAFullWalk(t *testing.T) {
+	tr := newTree(t, testenv.New(t), "mkdir a; echo old > a/file; ln a/file $HOME/link")
+	tr.Follow(1)
+	tr.take()
+	before := tr.take()
+	tr.sh("echo new >> $HOME/link")
+
+	tr.Distrust()
+
+	if changed := snapshot.Diff(before, tr.take()).Files().Paths(); !slices.Equal(changed, []string{"a/file"}) {
+		t.Errorf("changed: %v", changed)
+	}
+}
+
 func TestSeesWhatGitWouldMiss(t *testing.T) {
 	tr := newTree(t, testenv.New(t), `
 		echo '*.log' > .gitignore; echo aaa > same; echo 1 > kept.log; echo 1 > mode

@@ -42,10 +42,10 @@ type Store struct {
 	reader *git.Pipe
 	blobs  *bufio.Reader
 
-	// changes, if set, knows where the tree may differ from followed. follows asks for one.
-	changes  *disk.Changes
-	followed *node
-	follows  bool
+	// changes, if set, knows where the tree may differ from followed. leastToFollow, if set, asks for one.
+	changes       *disk.Changes
+	followed      *node
+	leastToFollow int
 }
 
 func newStore(o Options) *Store {

@@ -3,10 +3,10 @@ package loop
 import (
 	"context"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/tillgreen/tillgreen/internal/model"
-	"github.com/tillgreen/tillgreen/internal/run/decide"
 	"github.com/tillgreen/tillgreen/internal/run/history"
 )
 
@@ -54,10 +54,13 @@ func restsOnMemory(r *pendingRound) bool {
 		findings = append(findings, violation.Finding)
 	}
 	doubted := slices.ContainsFunc(findings, func(f model.Finding) bool { return f.Rule != model.RuleEvidence })
-	outside := slices.ContainsFunc(r.round.Checks, func(c model.CheckResult) bool { return c.Outside != nil })
-	return len(r.round.Checks) > 0 && (doubted || outside || len(decide.Regressions(r.after(r.round))) > 0)
+	worse := slices.ContainsFunc(r.round.Checks.Failing(), func(c model.CheckResult) bool {
+		was := r.before().Baseline().Named(c.Name)
+		return was.Remembered && len(model.NewFailures(was, c)) > 0
+	})
+	return len(r.round.Checks) > 0 && (doubted || worse)
 }
 
 func sameResults(a, b model.CheckResult) bool {
-	return a.Status == b.Status && a.FailureCount() == b.FailureCount() && maps.Equal(a.Results(), b.Results()) && (a.Counts == b.Counts || a.Counts != nil && b.Counts != nil && *a.Counts == *b.Counts)
+	return a.Status == b.Status && a.FailureCount() == b.FailureCount() && maps.Equal(a.Results(), b.Results()) && reflect.DeepEqual(a.Counts, b.Counts)
 }

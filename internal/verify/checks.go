@@ -92,10 +92,12 @@ func (c checking) putOff(configured config.Check) bool {
 	if c.subject.History.Known.Named(configured.Name).Status != model.Pass || c.Project.BearsOn(configured.Run, configured.FilesFrom, c.subject.Files.Paths()) {
 		return false
 	}
-	c.take(model.Checks{{
+	result := model.CheckResult{
 		Name: configured.Name, Command: c.Checks.ForRecord(configured.Run), Status: model.NotRun, Related: true, Failures: []model.Failure{},
 		Why: "put off until the other checks pass, since the change does not bear on it",
-	}})
+	}
+	c.Checked(result)
+	c.take(model.Checks{result})
 	return true
 }
 

@@ -50,8 +50,8 @@ func discoverGo(p *Project) ([]candidate, error) {
 		return nil, err
 	}
 	found := []candidate{{run: "go vet " + packages, origin: origin, assumed: true}}
-	// Without gofmt, its check would find no fault.
-	if p.folder.installed("gofmt") {
+	// Without any one of its programs, the pipe would find no fault.
+	if !slices.ContainsFunc([]string{"gofmt", "find", "xargs", "sed", "grep"}, func(program string) bool { return !p.folder.installed(program) }) {
 		found = append(found, candidate{run: gofmtCheck, origin: origin, assumed: true})
 	}
 	// A test check with no tests could never be green, and vet compiles the code.

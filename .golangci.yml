@@ -91,7 +91,8 @@ linters:
             - {pkg: github.com/tillgreen/tillgreen/internal/queue, desc: it is in a higher layer}
             - {pkg: github.com/tillgreen/tillgreen/internal/run/loop, desc: it is in a higher layer}
         vendors:
-          files: ["!$test", "!**/internal/agent/**"]
+          # The hooks have a file for each agent program that a loop can live in.
+          files: ["!$test", "!**/internal/agent/**", "!**/internal/integrate/hook/**", "!**/internal/integrate/install/**"]
           list-mode: lax
           allow: [github.com/tillgreen/tillgreen/internal/agent/all]
           deny:

@@ -91,6 +91,14 @@ func TestPermissionFollowsTheGuardsRulesAndIsNeverForGood(t *testing.T) {
 		{`"kind":"execute","title":"Test","rawInput":{"command":"go test ./..."}`, "yes"},
 		{`"kind":"execute","title":"ls; git push"`, "no"},
 		{`"kind":"execute","title":"Publish","rawInput":{"command":["sh","-c","git push"]}`, "no"},
+		{`"kind":"execute","title":"Shell: git push"`, "no"},
+		{`"kind":"execute","rawInput":{"cmd":"git","args":["push"]}`, "no"},
+		{`"kind":"execute","rawInput":{"command":"git push"},"content":[{"type":"diff","path":"main.go"}]`, "no"},
+		{`"kind":"move","rawInput":{"source":"main.go","destination":"go.sum"}`, "no"},
+		{`"kind":"edit","rawInput":{"filePath":"/elsewhere"}`, "no"},
+		{`"kind":"edit","title":"Edit main.go"`, "yes"},
+		{`"kind":"edit","title":"Edit go.sum"`, "no"},
+		{`"kind":"edit","title":"An edit"`, "no"},
 		{`"kind":"fetch","title":"A page"`, "no"},
 	}
 	var script strings.Builder

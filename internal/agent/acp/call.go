@@ -3,11 +3,13 @@ package acp
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/tillgreen/tillgreen/internal/agent"
 	"github.com/tillgreen/tillgreen/internal/agent/headless"
+	"github.com/tillgreen/tillgreen/internal/sys/lazy"
 	"github.com/tillgreen/tillgreen/internal/sys/shell"
 )
 
@@ -27,26 +29,44 @@ func (c *toolCall) add(update gjson.Result) {
 		c.kind = cmp.Or(update.Get("kind").Str, c.kind)
 	}
 	c.title = cmp.Or(update.Get("title").Str, c.title)
-	c.command = cmp.Or(commandOf(update.Get("rawInput.command")), c.command)
+	c.command = cmp.Or(commandOf(update.Get("rawInput")), c.command)
 	diffs := update.Get(`content.#(type=="diff")#.path`).Array()
 	c.hasDiff = c.hasDiff || len(diffs) > 0
-	for _, path := range slices.Concat(update.Get("locations.#.path").Array(), diffs, update.Get("rawInput.[path,file_path]").Array()) {
+	for _, path := range slices.Concat(update.Get("locations.#.path").Array(), diffs, namedPaths(update.Get("rawInput"))) {
 		if path.Str != "" && !slices.Contains(c.paths, path.Str) {
 			c.paths = append(c.paths, path.Str)
 		}
 	}
 }
 
-// commandOf takes a command line, or a list of words.
-func commandOf(given gjson.Result) string {
-	if !given.IsArray() {
-		return given.Str
+// The protocol leaves a tool's input to each program.
+var pathKey = lazy.Compile(`^(?i:(\w*_?)?(path|file|filename)|source|destination)$`)
+
+func namedPaths(input gjson.Result) (paths []gjson.Result) {
+	for key, value := range input.ForEach {
+		if pathKey.MatchString(key.Str) && !strings.Contains(value.Str, "\n") {
+			paths = append(paths, value)
+		}
 	}
-	var argv []string
-	for _, word := range given.Array() {
-		argv = append(argv, word.String())
+	return paths
+}
+
+// commandOf takes a command line, or a list of words. Either may have further arguments beside it.
+func commandOf(input gjson.Result) string {
+	line := ""
+	for _, part := range input.Get("[command,cmd,args]").Array() {
+		if !part.IsArray() {
+			line += " " + part.Str
+			continue
+		}
+		for _, word := range part.Array() {
+			line += " " + shell.Join(word.String())
+		}
 	}
-	return shell.Join(argv...)
+	if len(input.Get("[command,cmd]").Array()) == 0 {
+		return ""
+	}
+	return strings.TrimSpace(line)
 }
 
 // eventKind goes by the call's input where the program gives it no kind. What names a file is then taken to change it.

@@ -14,7 +14,9 @@ import (
 
 	"github.com/tillgreen/tillgreen/internal/agent"
 	"github.com/tillgreen/tillgreen/internal/sys/disk"
+	"github.com/tillgreen/tillgreen/internal/sys/lazy"
 	"github.com/tillgreen/tillgreen/internal/sys/words"
+	"github.com/tillgreen/tillgreen/internal/verify/policy"
 )
 
 // answer serves the program's requests. Of those that the protocol has, only that for permission is a client's duty.
@@ -68,10 +70,47 @@ func objection(request agent.Request, call *toolCall) error {
 	case kind != agent.Reads && request.ReadOnly:
 		return errors.New("this turn may only read files, with the tools for that")
 	case kind == agent.Runs:
-		return request.Rules.Permit(call.subject())
+		return mayRun(request.Rules, call)
+	case call.kind == "execute":
+		if err := mayRun(request.Rules, call); err != nil {
+			return err
+		}
+	case kind == agent.Edits && len(call.paths) == 0:
+		return mayEditByTitle(request, call.title)
 	}
 	for _, file := range call.paths {
 		if err := mayTouch(request, file, kind == agent.Edits); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// inTitle finds a command behind a label such as "Shell: ", or in backticks.
+var inTitle = lazy.Compile("^[\\w ]+: (.+)|`([^`]+)`")
+
+func mayRun(rules policy.Rules, call *toolCall) error {
+	if call.command != "" {
+		return rules.Permit(call.command)
+	}
+	for _, found := range inTitle.FindAllStringSubmatch(call.title, -1) {
+		if err := (policy.Rules{Deny: rules.Deny, Checks: rules.Checks}).Breach(found[1] + found[2]); err != nil {
+			return err
+		}
+	}
+	return rules.Permit(call.title)
+}
+
+// mayEditByTitle is for an edit that names its file only in words for a person. One that names none could write anywhere.
+func mayEditByTitle(request agent.Request, title string) error {
+	files := slices.DeleteFunc(strings.FieldsFunc(title, func(r rune) bool { return strings.ContainsRune(" `'\":,", r) }), func(word string) bool {
+		return !strings.ContainsAny(strings.TrimRight(word, "."), "./")
+	})
+	if len(files) == 0 {
+		return fmt.Errorf("%s: the request does not say which file it would change", title)
+	}
+	for _, file := range files {
+		if err := mayTouch(request, file, true); err != nil {
 			return err
 		}
 	}

@@ -36,9 +36,6 @@ func (c *call) turnFolder() folder { return folderIn(c.env, "tillgreen/turns", c
 
 // outsideLoop has `verify` judge what each turn changes, if the hooks were installed for that. It never keeps a tool from running.
 func (c *call) outsideLoop(ctx context.Context) (reply, error) {
-	if c.kind == stopping {
-		c.folder.disarm()
-	}
 	if !c.line.Always {
 		return reply{}, nil
 	}
@@ -99,7 +96,7 @@ func (c *call) promptInTurn(log workspace.Private) error {
 		return err
 	}
 	fresh := openTurn{Dir: turn.Dir, Before: turn.Before, Problem: turn.Problem}
-	return errors.Join(log.Save(turnFile, fresh), loop.NoteTool(log, loop.ToolsRest, ""))
+	return errors.Join(log.Save(turnFile, fresh), loop.NoteTool(log, loop.ToolsRest, loop.Background))
 }
 
 func (c *call) closeTurn(ctx context.Context, log workspace.Private) (reply, error) {

@@ -58,6 +58,26 @@ func TestATurnIsNotBlamedForWhatItChecksOut(t *testing.T) {
 	c.want(c.stop(), "")
 }
 
+func TestWhatATurnCommitsIsJudgedWhateverItThenTakesIn(t *testing.T) {
+	for _, then := range []string{"git merge -q --no-edit other", "git rebase -q other", "git switch -qc new", "git revert --no-edit HEAD; git revert --no-edit HEAD"} {
+		t.Run(then, func(t *testing.T) {
+			c := always(t)
+			c.sh("git switch -qc other; echo true > theirs.sh; git add .; git commit -qm Theirs; git switch -q main")
+			c.work("echo 41 > answer; git commit -qam Wrong; " + then)
+
+			c.want(c.stop(), `"block"`, "1 new failure")
+		})
+	}
+}
+
+func TestAPullDoesNotMakeThePersonsOpenWorkTheAgents(t *testing.T) {
+	c := always(t)
+	c.sh("git switch -qc other; echo true > theirs.sh; git add .; git commit -qm Theirs; git switch -q main; echo 41 > answer")
+	c.work("git rebase -q --autostash other")
+
+	c.want(c.stop(), "")
+}
+
 func TestATurnThatChangesTheYardstickIsNotGreen(t *testing.T) {
 	c := always(t)
 	c.work("echo 41 > answer; echo true > check.sh")

@@ -12,7 +12,7 @@ import (
 
 func codex(env []string) host {
 	return host{
-		title: install.Codex.Title, read: readCodex, write: writeCodex, find: findBy(install.Codex.HooksFile), files: install.Codex.Files(), trustsEach: true,
+		title: install.Codex.Title, read: readCodex, write: writeCodex, find: findBy(install.Codex), files: install.Codex.Files(), trustsEach: true,
 		userFiles: inFolder(headless.Folder(env, "CODEX_HOME", ".codex"), "config.toml", "hooks.json"),
 	}
 }

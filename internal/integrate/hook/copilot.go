@@ -18,7 +18,7 @@ import (
 
 func copilot(env []string, eventName string) host {
 	return host{
-		title: install.Copilot.Title, write: writeCopilot, find: findBy(install.Copilot.HooksFile), files: install.Copilot.Files(), mostBlocks: 8,
+		title: install.Copilot.Title, write: writeCopilot, find: findBy(install.Copilot), files: install.Copilot.Files(), mostBlocks: 8,
 		read:      func(sent gjson.Result) event { return readCopilot(sent, eventName) },
 		userFiles: inFolder(headless.Folder(env, "COPILOT_HOME", ".copilot"), "config.json", "settings.json", "hooks"),
 	}
@@ -100,7 +100,8 @@ func copilotTool(sent gjson.Result) tool {
 func copilotsLastMessage(transcript string) (message string) {
 	for range 40 {
 		var final bool
-		if message, final = lastEntryIn(transcript); final {
+		message, final = lastEntryIn(transcript)
+		if final {
 			break
 		}
 		time.Sleep(50 * time.Millisecond)

@@ -11,7 +11,7 @@ import (
 
 func gemini(env []string) host {
 	return host{
-		title: install.Gemini.Title, read: readGemini, write: writeGemini, find: findBy(install.Gemini.HooksFile), files: install.Gemini.Files(),
+		title: install.Gemini.Title, read: readGemini, write: writeGemini, find: findBy(install.Gemini), files: install.Gemini.Files(),
 		userFiles: inFolder(filepath.Join(headless.Folder(env, "GEMINI_CLI_HOME", ""), ".gemini"), "settings.json", "trustedFolders.json"),
 		// A prompt has 100 turns, and each block takes at least one.
 		mostBlocks: 50, allSaid: true, noRequest: "Use the skill " + install.SkillName,
@@ -37,7 +37,7 @@ func readGemini(sent gjson.Result) event {
 	case e.kind == prompted:
 		e.takePrompt(e.prompt)
 	// In its own terminal, the command becomes this call and then a prompt with only the task.
-	case e.kind == toolStarts && e.tool.name == "activate_skill" && sent.Get("tool_input.name").Str == install.SkillName:
+	case (e.kind == toolStarts || e.kind == toolEnds) && e.tool.name == "activate_skill" && sent.Get("tool_input.name").Str == install.SkillName:
 		e.kind = commandChosen
 	}
 	return e

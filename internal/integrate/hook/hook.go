@@ -70,7 +70,8 @@ func (c *call) answer(ctx context.Context) (reply, error) {
 	if c.kind == commandChosen {
 		return reply{}, c.folder.arm()
 	}
-	if c.kind == prompted && c.folder.disarm() {
+	// If any other event comes first, it was the model that chose the skill.
+	if chosen := c.folder.disarm(); chosen && c.kind == prompted {
 		c.kind = commanded
 		c.request = c.host.requestIn(c.prompt)
 	}

@@ -2,12 +2,12 @@ package hook
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/tillgreen/tillgreen/internal/app"
+	"github.com/tillgreen/tillgreen/internal/integrate/install"
 	"github.com/tillgreen/tillgreen/internal/sys/proc"
 )
 
@@ -65,15 +65,8 @@ func (h host) requestIn(prompt string) string {
 func (h host) capped(blocks int) bool { return h.mostBlocks > 0 && blocks >= h.mostBlocks }
 
 // findBy finds the project by its hooks' file, since a session may have begun in a folder below it.
-func findBy(hooksFile string) func(event) (string, int, error) {
-	return func(e event) (string, int, error) {
-		for dir := e.cwd; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-			if _, err := os.Stat(filepath.Join(dir, hooksFile)); err == nil {
-				return dir, proc.Caller(), nil
-			}
-		}
-		return e.cwd, proc.Caller(), nil
-	}
+func findBy(installed install.Host) func(event) (string, int, error) {
+	return func(e event) (string, int, error) { return installed.FolderAbove(e.cwd), proc.Caller(), nil }
 }
 
 func inFolder(dir string, names ...string) []string {

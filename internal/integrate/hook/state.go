@@ -88,7 +88,7 @@ func (f folder) remove() error {
 // armedFile has the time at which the person chose the command. armedFor leaves out one that the model chose, in a turn that was cut short.
 const (
 	armedFile = "armed"
-	armedFor  = 30 * time.Second
+	armedFor  = 5 * time.Second
 )
 
 func (f folder) arm() error { return workspace.Private(f).Save(armedFile, time.Now()) }

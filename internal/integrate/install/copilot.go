@@ -2,6 +2,8 @@ package install
 
 import (
 	"context"
+	"encoding/json"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,11 +23,30 @@ var Copilot = Host{
 	trust: "start `copilot` here, and have it remember that you trust the folder",
 	put:   putCopilotHooks, skips: copilotSkips,
 	cut: func(old Text) (Text, error) {
-		if strings.Contains(old.Body, hookProgram) {
-			return Text{}, nil
+		if !strings.Contains(old.Body, hookProgram) {
+			return old, nil
 		}
-		return old, nil
+		return withCopilotHooks(old, map[string][]any{})
 	},
+}
+
+// withCopilotHooks returns the file with these hooks in place of ours. Those that the person has added stay.
+func withCopilotHooks(old Text, hooks map[string][]any) (Text, error) {
+	doc := document(old)
+	if err := doc.validate(false); err != nil {
+		return old, err
+	}
+	for event, list := range doc.get("hooks").ForEach {
+		for _, hook := range list.Array() {
+			if !ourLine.MatchString(hook.Get("bash").Str) {
+				hooks[event.Str] = append(hooks[event.Str], json.RawMessage(hook.Raw))
+			}
+		}
+	}
+	if len(hooks) == 0 {
+		return Text{}, nil
+	}
+	return Text{Body: encode(map[string]any{"version": 1, "hooks": hooks}, "", "  ") + "\n", Exists: true}, nil
 }
 
 func putCopilotHooks(h Host, always bool) func(Text) (Text, error) {
@@ -34,21 +55,16 @@ func putCopilotHooks(h Host, always bool) func(Text) (Text, error) {
 		Bash    string `json:"bash"`
 		Timeout int    `json:"timeoutSec"`
 	}
-	hooks := map[string][]hook{}
+	hooks := map[string][]any{}
 	for _, event := range copilotEvents {
 		failed := ""
 		if event == "agentStop" {
 			failed = `{"type":"progress","message":"` + hookFailed + `"}`
 		}
 		timeout := timeoutOf(event, "userPromptSubmitted", "preToolUse", "agentStop")
-		hooks[event] = []hook{{"command", h.line(" --event "+event, always, failed), int(timeout.Seconds())}}
+		hooks[event] = []any{hook{"command", h.line(" --event "+event, always, failed), int(timeout.Seconds())}}
 	}
-	return func(old Text) (Text, error) {
-		if old.Exists && !strings.Contains(old.Body, hookProgram) {
-			return old, ErrForeign
-		}
-		return Text{Body: encode(map[string]any{"version": 1, "hooks": hooks}, "", "  ") + "\n", Exists: true}, nil
-	}
+	return func(old Text) (Text, error) { return withCopilotHooks(old, maps.Clone(hooks)) }
 }
 
 func copilotSkips(_ context.Context, dir string, env []string) string {

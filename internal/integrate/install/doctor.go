@@ -12,8 +12,8 @@ import (
 func Diagnose(ctx context.Context, dir string, env []string) []model.Diagnosis {
 	var found []model.Diagnosis
 	for _, h := range Hosts() {
-		if h.InstalledIn(dir) {
-			found = append(found, h.diagnose(ctx, dir, env))
+		if top := h.FolderAbove(dir); h.InstalledIn(top) {
+			found = append(found, h.diagnose(ctx, top, env))
 		}
 	}
 	return found
@@ -31,6 +31,9 @@ func (h Host) diagnose(ctx context.Context, dir string, env []string) model.Diag
 	plan := Plan{Dir: dir}
 	if err := plan.Edit(h.HooksFile, 0, h.put(h, always)); err != nil || plan.Changes[0].Action != Unchanged {
 		found.Detail = h.HooksFile + " does not hold the hooks as this tillgreen writes them"
+		found.Fix = again
+	} else if readIn(dir, skillFile) == "" {
+		found.Detail = skillFile + ", which is the command, is missing"
 		found.Fix = again
 	} else if _, err := proc.LookPath("tillgreen", env); err != nil {
 		found.Detail = "tillgreen is not on PATH, where the hooks look for it"

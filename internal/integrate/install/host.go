@@ -46,6 +46,16 @@ func (h Host) InstalledIn(dir string) bool {
 	return strings.Contains(readIn(dir, h.HooksFile), hookProgram)
 }
 
+// FolderAbove returns the nearest folder, from dir upwards, that has our hooks. Without one, it is dir.
+func (h Host) FolderAbove(dir string) string {
+	for above := dir; above != filepath.Dir(above); above = filepath.Dir(above) {
+		if h.InstalledIn(above) {
+			return above
+		}
+	}
+	return dir
+}
+
 func readIn(dir, file string) string {
 	text, _ := os.ReadFile(filepath.Join(dir, file)) // A file that cannot be read holds no hook that runs.
 	return string(text)

@@ -23,7 +23,7 @@ type ToolEvent string
 // Background begins the subject of a tool that may go on after the agent's turn. Alone, it is that of one which never ends.
 const Background = "the background"
 
-// The events. ToolsRest ends every tool but those in the background.
+// The events. ToolsRest ends every tool but those in the background; with the subject Background, also those that only may have gone on.
 const (
 	ToolsStart ToolEvent = "start"
 	ToolsEnd   ToolEvent = "end"
@@ -62,8 +62,8 @@ func readToolUse(private workspace.Private) toolUse {
 			use.spans[i][1] = at
 			delete(running, subject)
 		case event == ToolsRest:
-			maps.DeleteFunc(running, func(subject string, i int) bool {
-				ends := !strings.HasPrefix(subject, Background)
+			maps.DeleteFunc(running, func(tool string, i int) bool {
+				ends := !strings.HasPrefix(tool, Background) || subject == Background && tool != Background
 				if ends {
 					use.spans[i][1] = at
 				}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -61,27 +62,31 @@ func copyIndex(from, to string) error {
 // Between returns the range from one moment to a later one, and the files that differ, from the top of the tree.
 // What a pull or a switch of branch has brought, and the files that theirs picks, are on both sides.
 func (r Repository) Between(ctx context.Context, before, after Moment, scratch string, theirs func(file string) bool) (Range, []string, error) {
-	if moved := r.movedTo(ctx, before); moved != "" {
-		before = Moment{Tree: moved + "^{tree}", Head: moved}
+	changed, err := r.differences(ctx, before.Tree, after.Tree)
+	if err != nil {
+		return Range{}, nil, err
 	}
-	listing, err := r.git.Output(ctx, "diff-tree", "-r", "-z", "--no-renames", before.Tree, after.Tree)
+	shared, err := r.broughtIn(ctx, before, changed)
 	if err != nil {
 		return Range{}, nil, err
 	}
 	var files []string
-	var shared strings.Builder
-	// Each is ":MODE MODE OBJECT OBJECT STATUS", and then its path.
-	for change := range slices.Chunk(git.Fields(listing), 2) {
-		if fields := strings.Fields(change[0]); theirs(change[1]) {
-			fmt.Fprintf(&shared, "%s %s\t%s\x00", fields[1], fields[3], change[1])
-		} else {
-			files = append(files, change[1])
+	var entries strings.Builder
+	for _, file := range slices.Sorted(maps.Keys(changed)) {
+		if theirs(file) {
+			shared[file] = changed[file].is
+		}
+		if shared[file] != changed[file].is {
+			files = append(files, file)
+		}
+		if shared[file] != "" {
+			fmt.Fprintf(&entries, "%s\t%s\x00", shared[file], file)
 		}
 	}
 	if len(files) == 0 {
 		return Range{}, nil, nil
 	}
-	if before.Tree, err = r.amended(ctx, before.Tree, shared.String(), scratch); err != nil {
+	if before.Tree, err = r.amended(ctx, before.Tree, entries.String(), scratch); err != nil {
 		return Range{}, nil, err
 	}
 	base, err := r.commitOf(ctx, before.Tree, before.Head)
@@ -92,28 +97,18 @@ func (r Repository) Between(ctx context.Context, before, after Moment, scratch s
 	return Range{Base: model.Revision{Name: "the tree before it", Commit: base}, Head: model.Revision{Name: "this turn", Commit: head}}, files, err
 }
 
-// reflog lists where HEAD has been, oldest first, each as a commit, a space and what brought it there.
-func (r Repository) reflog(ctx context.Context) []string {
-	entries := slices.Collect(strings.Lines(r.ask(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD", "--")))
-	slices.Reverse(entries)
-	return entries
-}
+// A difference has a file's two versions, each as a mode and an object. Those of a missing file are zeros.
+type difference struct{ was, is string }
 
-// movedTo returns the last commit that HEAD has gone to since a moment, other than by making it. Else it returns "".
-func (r Repository) movedTo(ctx context.Context, since Moment) (moved string) {
-	made := map[string]bool{}
-	entries := r.reflog(ctx)
-	for _, entry := range entries[min(since.Moves, len(entries)):] {
-		switch commit, how, _ := strings.Cut(entry, " "); {
-		case commit == since.Head:
-			moved = ""
-		case strings.HasPrefix(how, "commit"):
-			made[commit] = true
-		case !made[commit]:
-			moved = commit
-		}
+func (r Repository) differences(ctx context.Context, from, to string) (map[string]difference, error) {
+	listing, err := r.git.Output(ctx, "diff-tree", "-r", "-z", "--no-renames", from, to)
+	found := map[string]difference{}
+	// Each is ":MODE MODE OBJECT OBJECT STATUS", and then its path.
+	for change := range slices.Chunk(git.Fields(listing), 2) {
+		fields := strings.Fields(change[0][1:])
+		found[change[1]] = difference{fields[0] + " " + fields[2], fields[1] + " " + fields[3]}
 	}
-	return moved
+	return found, err
 }
 
 // amended returns a tree with some entries replaced.

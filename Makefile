@@ -51,7 +51,7 @@ lint: $(LINT)
 	cd fleet && $(LINT) run
 	go run ./tools/plaincode . fleet
 
-# All of them, or some by name: make bench BENCH=Round50k. docs/performance.md has the names.
+# All of them, or some by name: make bench BENCH=Round50k. docs/development.md has the names.
 BENCH ?= .
 bench:
 	CGO_ENABLED=0 go test ./bench/speed -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 30m

@@ -64,7 +64,7 @@ func TestEachArchiveHoldsTheProgramAndItsManual(t *testing.T) {
 		if system == "windows" {
 			program += ".exe"
 		}
-		for _, name := range []string{program, "LICENSE", "docs/install.md", "man/tillgreen.1.gz", "completions/tillgreen.bash", "completions/tillgreen.ps1"} {
+		for _, name := range []string{program, "LICENSE", "docs/tutorial.md", "docs/guides/setup.md", "man/tillgreen.1.gz", "completions/tillgreen.bash", "completions/tillgreen.ps1"} {
 			if _, err := fs.Stat(files, name); err != nil {
 				t.Errorf("%s: %v", system, err)
 			}

@@ -1,4 +1,4 @@
-// Package speed measures the real binary against its targets, each beside its baseline. docs/performance.md has the method.
+// Package speed measures the real binary against its targets, each beside its baseline. docs/tested.md has the method.
 package speed
 
 import (

@@ -1,6 +1,6 @@
 //go:build e2e
 
-// Package recipes_test runs the commands of docs/recipes.md.
+// Package recipes_test runs the commands of docs/guides/recipes.md.
 //
 // A recipe's file in testdata starts with a pattern for its output. Its files, ROUND/PATH, are what the model writes, one a round.
 package recipes_test
@@ -25,7 +25,7 @@ import (
 var recipe = regexp.MustCompile("(?m)^## (.+)\n\n```sh\ncd (.+)\n([^`]+)\n```")
 
 func TestRecipes(t *testing.T) {
-	manual, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "recipes.md"))
+	manual, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "guides", "recipes.md"))
 	recipes := recipe.FindAllStringSubmatch(string(manual), -1)
 	if err != nil || len(recipes) == 0 || len(recipes) != strings.Count(string(manual), "\n## ") {
 		t.Fatalf("found %d recipes: %v", len(recipes), err)

@@ -1,4 +1,4 @@
-// Package checkpoint packs a run into a git commit, and unpacks it in another clone. docs/scale.md says what it carries.
+// Package checkpoint packs a run into a git commit, and unpacks it in another clone. docs/reference/tasks.md says what it carries.
 //
 // It picks what goes in by name, so whatever a later version adds to a run's folder stays on the worker.
 package checkpoint

@@ -48,7 +48,7 @@ func Doctor(ctx context.Context, o Options) ([]model.Diagnosis, error) {
 		_, err = s.Agents()
 	}
 	if err != nil {
-		found = append(found, problem("config", err.Error(), "mend that line; docs/configuration.md lists the keys"))
+		found = append(found, problem("config", err.Error(), "mend that line; docs/reference.md lists the keys"))
 	}
 	found = slices.Concat(found, diagnoseAgents(ctx, s), diagnoseCopies(ctx, dir, s), []model.Diagnosis{diagnoseSandbox(ctx, s)}, s.notifier().Diagnose())
 	scrub := s.Keys().Scrub

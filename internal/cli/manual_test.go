@@ -108,13 +108,14 @@ func eachPage(t *testing.T, pattern string, visit func(page, found string) error
 	t.Helper()
 	top, _ := filepath.Glob(filepath.Join(testenv.Root(), "*.md"))
 	pages, _ := filepath.Glob(filepath.Join(testenv.Root(), "docs", "*.md"))
+	below, _ := filepath.Glob(filepath.Join(testenv.Root(), "docs", "*", "*.md"))
 	seen := 0
-	for _, page := range slices.Concat(top, pages) {
+	for _, page := range slices.Concat(top, pages, below) {
 		text, _ := os.ReadFile(page)
 		for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(string(text), -1) {
 			seen++
 			if err := visit(page, match[1]); err != nil {
-				t.Errorf("%s: %s: %v", filepath.Base(page), match[1], err)
+				t.Errorf("%s: %s: %v", strings.TrimPrefix(page, testenv.Root()), match[1], err)
 			}
 		}
 	}
@@ -161,7 +162,8 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 			return err
 		}
 		text, _ := os.ReadFile(file)
-		headings := strings.ToLower(regexp.MustCompile(`[^\pL\pN\n #_-]`).ReplaceAllString(string(text), ""))
+		prose := regexp.MustCompile("(?s)```.*?```").ReplaceAllString(string(text), "")
+		headings := strings.ToLower(regexp.MustCompile(`[^\pL\pN\n #_-]`).ReplaceAllString(prose, ""))
 		if !strings.Contains(strings.ReplaceAll(headings, " ", "-"), "#-"+anchor+"\n") {
 			return fmt.Errorf("%s has no such heading", filepath.Base(file))
 		}
@@ -171,28 +173,20 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 
 func TestTheDemoPrintsWhatTheReadmeShows(t *testing.T) {
 	t.Parallel()
-	times := regexp.MustCompile(`\d\d:\d\d:\d\d|\([\d.]+s\)`)
-	printed := times.ReplaceAllString(testenv.Sh(t, t.TempDir(), testenv.New(t), "'"+testenv.Binary(t)+"' demo 2>&1"), "")
-	eachPage(t, "(?s)From the demo.*?```text\n(.*?)```", func(_, shown string) error {
-		for line := range strings.Lines(times.ReplaceAllString(shown, "")) {
-			_, rest, found := strings.Cut(printed, strings.TrimSuffix(line, "…\n"))
-			if !found {
-				return fmt.Errorf("%q does not follow in\n%s", line, printed)
-			}
-			printed = rest
-		}
-		return nil
+	printed := testenv.Sh(t, t.TempDir(), testenv.New(t), "'"+testenv.Binary(t)+"' demo 2>&1")
+	eachPage(t, "(?s)(?:From the demo|下面摘自演示).*?```text\n(.*?)```", func(_, shown string) error {
+		return isExcerpt(shown, printed)
 	})
 }
 
 func TestTheManualListsEveryCode(t *testing.T) {
-	page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "findings.md"))
+	page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "reference", "proof.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, info := range model.Codes() {
 		if row := fmt.Sprintf("| `%s` | `%s` | %s |", info.Code, info.Rule, info.Meaning); !strings.Contains(string(page), row) {
-			t.Errorf("docs/findings.md lacks: %s", row)
+			t.Errorf("docs/reference/proof.md lacks: %s", row)
 		}
 	}
 }

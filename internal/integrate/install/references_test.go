@@ -19,7 +19,7 @@ var (
 
 func TestWhatWeShipNamesOnlyWhatWeCanVouchFor(t *testing.T) {
 	for _, pattern := range []string{
-		"README*.md", "docs/*.md", "action.yml", "action/*.sh", "action/*/action.yml", ".claude-plugin/*", "plugin/*/*", "internal/integrate/install/*.tmpl", "internal/integrate/install/claude/*", "internal/config/*.tmpl",
+		"README*.md", "docs/*.md", "docs/*/*.md", "action.yml", "action/*.sh", "action/*/action.yml", ".claude-plugin/*", "plugin/*/*", "internal/integrate/install/*.tmpl", "internal/integrate/install/claude/*", "internal/config/*.tmpl",
 	} {
 		files, _ := filepath.Glob(filepath.Join(testenv.Root(), pattern))
 		if len(files) == 0 {

@@ -1,4 +1,4 @@
-// Package batch works through many tasks, a run for each, and lands their results on one branch. docs/batch.md explains it.
+// Package batch works through many tasks, a run for each, and lands their results on one branch. docs/guides/batch.md explains it.
 package batch
 
 import (

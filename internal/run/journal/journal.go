@@ -1,4 +1,4 @@
-// Package journal keeps a run's append-only record: one JSON entry a line. docs/format.md describes it.
+// Package journal keeps a run's append-only record: one JSON entry a line. docs/reference/storage.md describes it.
 //
 // Whatever an entry points to (a snapshot, a log, a diff) is written before the entry,
 // and an entry is on disk before anything acts on it.

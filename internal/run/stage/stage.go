@@ -1,4 +1,4 @@
-// Package stage holds the rules and stages that ask a second agent: the planner, the reviewer and the tester. docs/roles.md explains each.
+// Package stage holds the rules and stages that ask a second agent: the planner, the reviewer and the tester. docs/guides/task.md explains each.
 //
 // None can make red green. The reviewer may object to a green, and the tester may add tests to it.
 package stage

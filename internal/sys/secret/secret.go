@@ -1,4 +1,4 @@
-// Package secret finds the user's secrets, and keeps them out of logs, prompts, reports and commits. docs/secrets.md has the rules.
+// Package secret finds the user's secrets, and keeps them out of logs, prompts, reports and commits. docs/reference/agents.md has the rules.
 package secret
 
 import (

@@ -1,4 +1,4 @@
-// Package coverage measures which lines the tests run, and holds a run to a goal. docs/coverage.md explains it.
+// Package coverage measures which lines the tests run, and holds a run to a goal. docs/reference/proof.md explains it.
 package coverage
 
 import (

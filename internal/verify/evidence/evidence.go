@@ -1,4 +1,4 @@
-// Package evidence asks whether the checks show that a task is done. docs/evidence.md explains the levels and the experiments.
+// Package evidence asks whether the checks show that a task is done. docs/concepts.md explains the levels.
 package evidence
 
 import (

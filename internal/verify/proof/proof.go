@@ -1,4 +1,4 @@
-// Package proof holds the rules that make a green trustworthy. docs/proof.md explains each.
+// Package proof holds the rules that make a green trustworthy. docs/concepts.md explains each.
 //
 // A rule accuses only on evidence. Where the evidence is unclear, it asks for a review.
 package proof

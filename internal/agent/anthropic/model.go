@@ -2,6 +2,8 @@ package anthropic
 
 import (
 	"context"
+	"errors"
+	"slices"
 
 	"github.com/tillgreen/tillgreen/internal/agent/builtin"
 	"github.com/tillgreen/tillgreen/internal/config"
@@ -16,6 +18,8 @@ type messagesModel struct {
 	client   builtin.Client
 	settings config.Agent
 	room     builtin.Room
+	// bindsThinking is set once the server has shown that it takes thinking only after the very history that led to it.
+	bindsThinking bool
 }
 
 func newModel(endpoint builtin.Endpoint, settings config.Agent) *messagesModel {
@@ -33,6 +37,30 @@ func newModel(endpoint builtin.Endpoint, settings config.Agent) *messagesModel {
 func (*messagesModel) ContextTokens() int { return 0 }
 
 func (m *messagesModel) Answer(ctx context.Context, conversation builtin.Conversation) (builtin.Answer, error) {
+	if !m.bindsThinking {
+		answer, err := m.send(ctx, conversation)
+		refusal, ok := errors.AsType[*builtin.RefusalError](err)
+		if !ok || conversation.Edited == 0 || !refusal.Invalid() || !refusal.Says("signature") {
+			return answer, err
+		}
+		m.bindsThinking = true
+	}
+	return m.send(ctx, withoutStaleThinking(conversation))
+}
+
+// withoutStaleThinking drops all the thinking from before the last edit. Later blocks stay valid, as they never followed it.
+func withoutStaleThinking(conversation builtin.Conversation) builtin.Conversation {
+	conversation.Steps = slices.Clone(conversation.Steps)
+	for i := range conversation.Edited {
+		answer := &conversation.Steps[i].Answer
+		answer.Native = slices.DeleteFunc(slices.Clone(answer.Native), func(block object) bool {
+			return block["type"] == "thinking" || block["type"] == "redacted_thinking"
+		})
+	}
+	return conversation
+}
+
+func (m *messagesModel) send(ctx context.Context, conversation builtin.Conversation) (builtin.Answer, error) {
 	request := m.request(conversation)
 	return m.room.Fit(func(limit int) (builtin.Answer, error) {
 		request["max_tokens"] = limit
@@ -68,6 +96,10 @@ func (m *messagesModel) request(conversation builtin.Conversation) object {
 func messages(conversation builtin.Conversation) []object {
 	var list []object
 	user := []object{text(conversation.Prompt)}
+	// The server looks for a cached start only shortly before a mark, and after an edit the prompt is the one that still holds.
+	if conversation.Edited > 0 {
+		user = cached(user)
+	}
 	for _, step := range conversation.Steps {
 		assistant := step.Answer.Native
 		if assistant == nil && step.Answer.Text != "" {

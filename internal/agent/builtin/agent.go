@@ -75,7 +75,7 @@ func (t *turn) begin(last *turn) {
 	}
 	if last != nil && last.conversation.ID == t.request.Conversation && last.conversation.System == t.conversation.System {
 		last.conversation.Steps[len(last.conversation.Steps)-1].Note = t.conversation.Prompt
-		t.size = last.size + len(t.conversation.Prompt)
+		t.mustNotEdit = last.mustNotEdit
 		t.conversation = last.conversation
 	}
 }

@@ -85,7 +85,7 @@ func size(files []wholefile.File) (bytes int) {
 // addQuestion makes the question the conversation's last message.
 func (x *exchange) addQuestion() {
 	prompt := x.request.Scrub(x.question.String())
-	x.record("prompt", prompt)
+	x.transcribe("prompt", prompt)
 	x.conversation.Prompt = prompt
 	if !x.request.ReadOnly {
 		example, reply := wholefile.Example()
@@ -118,7 +118,7 @@ func (x *exchange) askUntilValid(ctx context.Context) error {
 			return agent.Faultf(agent.Crashed, "none of the model's %d replies could be used; of the last: %v", maxUnusable, flaw)
 		}
 		x.note("the reply was not used: %v", flaw)
-		x.record("flaw", flaw.Error())
+		x.transcribe("flaw", flaw.Error())
 		x.askAnew(answer, flaw)
 	}
 }

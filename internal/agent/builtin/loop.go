@@ -3,17 +3,11 @@ package builtin
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/tillgreen/tillgreen/internal/agent"
 )
 
-const (
-	maxSteps = 200
-	// maxContextBytes is about 100,000 tokens.
-	maxContextBytes = 400 << 10
-)
+const maxSteps = 200
 
 const system = `You are a careful software engineer, working alone in the project at %s. Nobody can answer a question.
 Use the tools to read and change the project, and to run commands in it. Paths are relative to the project.
@@ -28,15 +22,16 @@ When you are done, reply without calling a tool. That reply is your final messag
 // useTools lets the model work until it replies without calling a tool.
 func (t *turn) useTools(ctx context.Context) error {
 	for range maxSteps {
-		if t.size > t.roomForSteps() && len(t.conversation.Steps) > 1 {
-			t.startAfresh()
-		}
+		hid := t.shrink()
 		answer, err := t.ask(ctx)
 		switch {
 		case errors.Is(err, ErrTooLong) && len(t.conversation.Steps) > 0:
-			t.startAfresh()
+			t.startAfresh("the context is full")
 		case errors.Is(err, ErrTooLong):
 			return promptTooLong(err)
+		case hid && rejected(err):
+			t.mustNotEdit = true
+			t.startAfresh("the server refuses an edited context")
 		case err != nil:
 			return err
 		default:
@@ -46,14 +41,6 @@ func (t *turn) useTools(ctx context.Context) error {
 		}
 	}
 	return agent.Faultf(agent.Crashed, "the model did not finish within %d steps", maxSteps)
-}
-
-// roomForSteps heeds a small context, as Ollama drops what does not fit without a word.
-func (t *turn) roomForSteps() int {
-	if tokens := t.model.ContextTokens(); tokens > 0 {
-		return min(maxContextBytes, tokens*bytesPerToken-len(t.conversation.Prompt))
-	}
-	return maxContextBytes
 }
 
 // follow acts on an answer. No call of an unfinished answer is made: its last argument may be half a file.
@@ -74,7 +61,7 @@ func (t *turn) follow(ctx context.Context, answer Answer) (done bool, err error)
 			return false, ctx.Err()
 		}
 		result, action := t.tools.call(ctx, call)
-		t.record("result", result)
+		t.transcribe("result", result)
 		step.Results = append(step.Results, result)
 		t.actions = append(t.actions, action)
 	}
@@ -89,20 +76,4 @@ func (t *turn) askAgain(said, note string) error {
 	}
 	t.conversation.Steps = append(t.conversation.Steps, Step{Answer: Answer{Text: said}, Note: note})
 	return nil
-}
-
-// startAfresh replaces the conversation with a list of what was done. The files hold the work itself.
-// Cutting out old steps would keep more, but a server may refuse a history that was edited.
-func (t *turn) startAfresh() {
-	const remembered = 60
-	t.note("the context is full; going on in a new one")
-	prompt := t.request.Prompt
-	if len(t.actions) > 0 {
-		prompt += fmt.Sprintf(
-			"\n\nYou began this work already, and your context ran out. Your changes are in the files. Your last tool calls:\n%s\n\nYour last words: %s",
-			strings.Join(t.actions[max(0, len(t.actions)-remembered):], "\n"), clip(t.reply.Message, maxLineBytes))
-	}
-	t.conversation.Prompt = t.request.Scrub(prompt)
-	t.conversation.Steps = nil
-	t.size = 0
 }

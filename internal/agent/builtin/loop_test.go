@@ -84,8 +84,10 @@ func TestTheTurnStopsWhenTheTokensAreSpent(t *testing.T) {
 
 func TestAFullContextIsReplacedByAListOfWhatWasDone(t *testing.T) {
 	read := mockmodel.Read("big.txt")
+	// Unlike output, what the model itself wrote is never hidden.
+	write := mockmodel.Write("new.txt", strings.Repeat("x", 40<<10))
 	for name, steps := range map[string][]mockmodel.Step{
-		"by our measure":  append(slices.Repeat([]mockmodel.Step{read}, 20), done),
+		"by our measure":  slices.Concat([]mockmodel.Step{read}, slices.Repeat([]mockmodel.Step{write}, 20), []mockmodel.Step{done}),
 		"by the server's": {read, mockmodel.Fail(400, "prompt is too long: 9 tokens > 8 maximum"), done},
 	} {
 		t.Run(name, func(t *testing.T) {

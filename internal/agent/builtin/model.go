@@ -25,13 +25,15 @@ var ErrTooLong = errors.New("the prompt is too long for the model")
 // ErrNoTools means that the server takes no request with tools for this model.
 var ErrNoTools = errors.New("the model has no tool calls")
 
-// Conversation is all that a model is sent. It only grows, so that a server can cache its start.
+// Conversation is all that a model is sent. It seldom does anything but grow, so that a server can cache its start.
 type Conversation struct {
 	// ID lets a server send the requests of one conversation to the same cache.
 	ID             string
 	System, Prompt string
 	Tools          []Tool
 	Steps          []Step
+	// Edited counts the steps that there were when old output was last hidden. Their answers were given to another history.
+	Edited int
 	// MaxOutputTokens, if set, ends a reply that runs on. It is set only for a model whose context is known.
 	MaxOutputTokens int
 }

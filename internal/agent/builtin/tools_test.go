@@ -31,15 +31,18 @@ func expectResults(t *testing.T, turn *agenttest.Turn, uses []use) agent.Reply {
 	}
 	model := script(t, turn, append(steps, done)...)
 	reply := turn.Finish()
-	last := model.Requests()[len(uses)]
-	for i, result := range last.Results() {
+	for i := range uses {
+		// Later requests may hide it.
+		result := model.Requests()[i+1].Results()[i]
 		want, failed := strings.CutPrefix(uses[i].want, "!")
 		if !fits(result.Text, want) || result.Failed != failed || len(result.Text) > 44<<10 {
 			t.Errorf("%s %v\n\tgot %.300q (%d bytes, failed: %v), want %q", uses[i].call.Tool, uses[i].call.Input, result.Text, len(result.Text), result.Failed, uses[i].want)
 		}
 	}
-	if strings.Contains(last.Body, mockmodel.Key[:9]) {
-		t.Error("a part of the key reached the model")
+	for _, request := range model.Requests() {
+		if strings.Contains(request.Body, mockmodel.Key[:9]) {
+			t.Error("a part of the key reached the model")
+		}
 	}
 	return reply
 }

@@ -23,7 +23,7 @@ type turn struct {
 	request      agent.Request
 	tools        *toolbox
 	conversation Conversation
-	size         int      // of the conversation's steps, in bytes
+	mustNotEdit  bool     // the server has refused a conversation with hidden output
 	actions      []string // every call so far, a line each
 	unusable     int
 	reply        agent.Reply
@@ -40,7 +40,7 @@ func (t *turn) ask(ctx context.Context) (Answer, error) {
 		t.reply.Usage = t.reply.Usage.Plus(answer.Usage)
 		if err == nil {
 			answer.Text = strings.TrimSpace(answer.Text)
-			t.record("answer", answer)
+			t.transcribe("answer", answer)
 		}
 		fault, ok := errors.AsType[*agent.Fault](err)
 		if !ok || ctx.Err() != nil {
@@ -69,16 +69,10 @@ func (t *turn) note(format string, args ...any) {
 	t.request.Emit(agent.Event{Kind: agent.Notes, Text: fmt.Sprintf(format, args...)})
 }
 
-// record notes a part of the conversation, which is measured by its lines in the transcript.
-func (t *turn) record(kind string, value any) {
-	t.size += t.transcribe(kind, value)
-}
-
-// transcribe writes a line of the transcript, and returns its length.
-func (t *turn) transcribe(kind string, value any) int {
+// transcribe writes a line of the transcript.
+func (t *turn) transcribe(kind string, value any) {
 	line, _ := json.Marshal(Object{kind: value})
 	_, _ = t.request.Transcript.Write(append(line, '\n'))
-	return len(line)
 }
 
 func declined() error { return agent.Faultf(agent.Crashed, "the model declined to answer") }

@@ -23,7 +23,7 @@ const assumedContextTokens = 32_000
 type exchange struct {
 	*turn
 	question wholefile.Question
-	// sent holds the files of the last reply.
+	// sent holds the blocks of the last reply.
 	sent []wholefile.File
 }
 
@@ -138,7 +138,7 @@ func (x *exchange) askAnew(answer Answer, flaw error) {
 // read returns the files to write, or why none may be: a part of a change could leave the project broken.
 func (x *exchange) read(ctx context.Context, answer Answer) ([]wholefile.File, error) {
 	switch {
-	case answer.Stop == CutOff:
+	case answer.Stop == CutOff && !x.hasAllItsCode(answer):
 		return nil, errors.New("it was too long, and was cut off")
 	case answer.Text == "":
 		return nil, errors.New("it was empty")
@@ -153,20 +153,29 @@ func (x *exchange) read(ctx context.Context, answer Answer) ([]wholefile.File, e
 	earlier := x.sent
 	x.sent = sent
 	x.reply.Message = ""
-	files, err := wholefile.Changed(sent, x.question.Files)
-	if _, blocked := agent.Blocked(prose); err != nil && blocked {
+	files, notes, err := wholefile.Apply(sent, x.question.Files, earlier)
+	if _, blocked := agent.Blocked(prose); len(files) == 0 && blocked {
 		err = nil
 	}
 	for _, file := range files {
-		err = errors.Join(err, x.vet(ctx, file, slices.Contains(earlier, file)))
+		err = errors.Join(err, x.vet(ctx, file))
 	}
 	if err == nil || errors.Is(err, wholefile.ErrNothing) {
 		x.say(prose)
+		for _, note := range notes {
+			x.note("%s", note)
+		}
 	}
 	return files, err
 }
 
-func (x *exchange) vet(ctx context.Context, file wholefile.File, repeated bool) error {
+// hasAllItsCode reports whether a reply was cut off only in its closing remarks, with no file left to come.
+func (x *exchange) hasAllItsCode(answer Answer) bool {
+	sent, _, err := wholefile.Parse(answer.Text, x.question.Files)
+	return err == nil && !x.request.ReadOnly && wholefile.Covers(sent, x.question.Files)
+}
+
+func (x *exchange) vet(ctx context.Context, file wholefile.File) error {
 	name, err := x.tools.writable(file.Path)
 	if _, ok := errors.AsType[refusedError](err); ok {
 		x.tools.refused = append(x.tools.refused, "Write "+file.Path)
@@ -182,9 +191,6 @@ func (x *exchange) vet(ctx context.Context, file wholefile.File, repeated bool) 
 	}
 	if onDisk, _ := x.tools.load(name); strings.Contains(file.Content, secret.Mask) && x.request.Scrub(onDisk) != onDisk {
 		return fmt.Errorf("%s holds a key that you were not shown, and this would overwrite it", name)
-	}
-	if err := wholefile.CheckWhole(original, file, repeated); err != nil {
-		return err
 	}
 	return wholefile.CheckSyntax(ctx, x.request, original, file)
 }

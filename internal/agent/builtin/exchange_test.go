@@ -51,9 +51,9 @@ func TestAFlawedReplyIsNotWrittenAndTheModelIsTold(t *testing.T) {
 	besideTheFix := func(name string) mockmodel.Step { return mockmodel.Say(mend.Text + "\n" + file(name, "package x\n")) }
 	for told, flawed := range map[string]mockmodel.Step{
 		"sum.go has a syntax error: sum.go:3": mockmodel.Say(file("sum.go", strings.Replace(mendedSum, "a + b", "a +", 1))),
-		"leaves code out":                     mockmodel.Say(file("sum.go", mendedSum+"// ... rest of the file\n")),
-		"it lacks Zero":                       mockmodel.Say(file("sum.go", "package sum\n\nfunc Add(a, b int) int { return a + b }\n")),
-		"was cut off":                         {Text: mend.Text, Stop: "length"},
+		"leaves code out":                     mockmodel.Say(file("sum.go", "func Add(a, b int) int {\n\t// ... rest of the function\n}\n")),
+		"it lacks Zero":                       mockmodel.Say(file("sum.go", "package sum\n\nfunc Add(a, b int) int { return a - b }\n")),
+		"was cut off":                         {Text: "sum.go\n```go\n" + mendedSum, Stop: "length"},
 		"not closed":                          mockmodel.Say("sum.go\n```go\n" + mendedSum),
 		"it was empty":                        {},
 		"holds no file":                       mockmodel.Say("I have fixed it."),
@@ -80,6 +80,35 @@ func TestAFlawedReplyIsNotWrittenAndTheModelIsTold(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestARightAnswerIsTakenAtOnce(t *testing.T) {
+	const add = "func Add(a, b int) int { return a + b }\n"
+	for name, step := range map[string]mockmodel.Step{
+		"one function":            mockmodel.Say(file("sum.go", add)),
+		"no path":                 mockmodel.Say(file("The fix:", add)),
+		"the test's path":         mockmodel.Say(file("sum_test.go", add)),
+		"a remark for the rest":   mockmodel.Say(file("sum.go", add+"// ... rest of the file\n")),
+		"dots for the rest":       mockmodel.Say(file("sum.go", "...\n"+add+"...\n")),
+		"beside a rewritten test": mockmodel.Say(mend.Text + "\n" + file("sum_test.go", "package sum\n\nvar _ = 3\n")),
+		"cut off after the code":  {Text: mend.Text, Stop: "length"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			turn, model := exchangeTurn(t, openai.Kind(), step)
+			turn.Finish()
+			turn.ExpectFiles(map[string]string{"sum.go": mendedSum, "sum_test.go": "package sum\n\nvar _ = Add(1, 2)\n"})
+			if got := len(model.Requests()); got != 1 {
+				t.Errorf("%d requests", got)
+			}
+		})
+	}
+}
+
+func TestAMergedFileKeepsItsLineEnds(t *testing.T) {
+	turn, _ := exchangeTurn(t, openai.Kind(), mockmodel.Say(file("sum.go", "func Add(a, b int) int { return a + b }\n")))
+	testenv.Write(t, turn.Dir, map[string]string{"sum.go": strings.ReplaceAll(brokenSum, "\n", "\r\n")})
+	turn.Finish()
+	turn.ExpectFiles(map[string]string{"sum.go": strings.ReplaceAll(mendedSum, "\n", "\r\n")})
 }
 
 func TestTheTriesAreBounded(t *testing.T) {

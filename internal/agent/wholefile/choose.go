@@ -1,5 +1,5 @@
-// Package wholefile serves models without tool calls. It chooses the files for a prompt, reads whole files
-// out of a reply, and says why one must not be written. It changes nothing itself.
+// Package wholefile serves models without tool calls. It chooses the files for a prompt, makes whole files
+// of a reply, and says why one must not be written. It changes nothing itself.
 package wholefile
 
 import (
@@ -36,11 +36,12 @@ func Choose(ctx context.Context, request agent.Request, project fs.FS, room int)
 	if err != nil {
 		return nil, nil, err
 	}
+	isSource := sourceFinder(request, names)
 	// Tests must not crowd out the source, which is what the model has to change.
 	roomForOthers := room / 2
 	for _, name := range rank(request, project, names) {
 		content, ok := readText(project, name)
-		file := File{Path: name, Content: content, Editable: !isTest(name) && request.Rules.MayWrite(name) == nil}
+		file := File{Path: name, Content: content, Editable: isSource(name)}
 		switch size := len(file.block()); {
 		case !ok || len(files) == maxFiles:
 		case size > room, !file.Editable && size > roomForOthers:
@@ -59,8 +60,7 @@ func Choose(ctx context.Context, request agent.Request, project fs.FS, room int)
 // rank orders the relevant files: those that are named, the source that they use, their tests, and what that source uses.
 func rank(request agent.Request, project fs.FS, names []string) []string {
 	mentioned := wordsOf(pathPattern, request.Prompt)
-	task, _, _ := strings.Cut(request.Prompt, "\nBrief:")
-	asked := wordsOf(pathPattern, task)
+	asked := askedFor(request)
 	var named, sources []string
 	clues := request.Prompt
 	for _, name := range names {
@@ -95,6 +95,12 @@ func rank(request agent.Request, project fs.FS, names []string) []string {
 		seen[name] = true
 		return again
 	})
+}
+
+// askedFor returns the words of the task itself, the paths among them.
+func askedFor(request agent.Request) map[string]bool {
+	task, _, _ := strings.Cut(request.Prompt, "\nBrief:")
+	return wordsOf(pathPattern, task)
 }
 
 // testsOf finds tests by their names. A crash or a build error may name only the source, but its test says what is wanted.

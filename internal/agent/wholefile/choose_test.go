@@ -43,7 +43,17 @@ func TestChoose(t *testing.T) {
 		"data in the task":          {setup: "echo a > a.yaml; echo b > b.md", prompt: "Edit a.yaml.\nBrief: read b.md", want: "a.yaml*"},
 		"a name in the task":        {prompt: "Round in with_tax", want: "shop/rates.py*"},
 		"a source with a test":      {setup: "echo pass > tests/test_mail.py", files: []string{"shop/mail.py"}, want: "shop/mail.py* tests/test_mail.py"},
-		"no clue":                   {want: "shop/cart.py* shop/mail.py* shop/rates.py*"},
+		"a helper of the tests": {
+			setup: "mkdir py_testcases; echo 'total_of(rows())' > py_testcases/test_a.py; echo 'def rows(): pass' > py_testcases/data.py",
+			files: []string{"py_testcases/test_a.py"}, want: "py_testcases/test_a.py py_testcases/data.py shop/cart.py* shop/rates.py*",
+		},
+		"source in a folder like that": {
+			setup: "mkdir testing; echo 'rows()' > testing/test_data.py; echo 'def rows(): pass' > testing/data.py",
+			files: []string{"testing/test_data.py"}, want: "testing/test_data.py testing/data.py*",
+		},
+		"a runner's settings":  {setup: "echo 1 > jest.config.js", files: []string{"jest.config.js", "shop/mail.py"}, want: "jest.config.js shop/mail.py*"},
+		"settings in the task": {setup: "echo 1 > jest.config.js", prompt: "Edit jest.config.js", want: "jest.config.js*"},
+		"no clue":              {want: "shop/cart.py* shop/mail.py* shop/rates.py*"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			request := agent.Request{

@@ -3,11 +3,11 @@ package wholefile
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/tillgreen/tillgreen/internal/lang/source"
 	"github.com/tillgreen/tillgreen/internal/sys/lazy"
 )
 
@@ -16,24 +16,52 @@ type codeBlock struct{ heading, info, content string }
 
 var (
 	opening  = lazy.Compile("^( *)(`{3,})([^`]*)$")
-	thinking = lazy.Compile(`(?s)^\s*<think>.*?</think>`)
+	thinking = lazy.Compile(`(?s)^\s*<think>.*?(?:</think>|$)`)
+	// importsOnly is code in which each line is an import.
+	importsOnly = lazy.Compile(`^(?:\s*(?:import|from|use) .*\n)+\s*$`)
 	// pathLine is a path alone on its line, but for Markdown, a comment sign or a label.
 	pathLine = lazy.Compile("(?i)^[\\s#*/`\"'-]*?(?:(?:file|path|filename)\\W*:[\\s*`\"']*)?((?:\\.\\./|\\./|/)*[\\pL\\d_.][\\pL\\d_./@+-]*\\.\\pL\\w*)[\\s*`\"':]*$")
 )
 
-// Parse returns the files of a reply, and the prose around them.
-// Of two versions of a file the last counts, but a block without a path never displaces one that has it.
+// Parse returns the blocks of a reply with the files that they are for, and the prose around them. A file may come in several parts.
+// Of two versions of the same code the last counts, but a block without a path never displaces one that has it.
 func Parse(reply string, shown []File) (files []File, prose string, err error) {
 	blocks, prose, err := split(thinking.ReplaceAllString(reply, ""), shown)
-	named := map[string]bool{}
+	named := map[File]bool{}
 	for _, block := range blocks {
 		file, explicit := block.file(shown)
-		if file.Path != "" && !echoesExample(file, shown) && (explicit || !named[file.Path]) {
-			files = append(slices.DeleteFunc(files, func(earlier File) bool { return earlier.Path == file.Path }), file)
-			named[file.Path] = explicit
+		displaces := slices.ContainsFunc(files, func(earlier File) bool { return named[earlier] && overlap(earlier, file) })
+		if file.Path == "" || echoesExample(file, shown) || displaces && !explicit {
+			continue
 		}
+		files = slices.DeleteFunc(files, func(earlier File) bool { return overlap(earlier, file) && len(lost(earlier, file.Content)) == 0 })
+		files = append(files, file)
+		named[file] = explicit
 	}
 	return files, prose, err
+}
+
+// Covers reports whether the blocks have something for each file that may be changed.
+func Covers(blocks, shown []File) bool {
+	editable := editablePaths(shown)
+	return len(editable) > 0 && !slices.ContainsFunc(editable, func(name string) bool {
+		_, sent := find(blocks, name)
+		return !sent
+	})
+}
+
+// overlap reports whether two blocks are versions of the same code, and not different parts of a file.
+func overlap(a, b File) bool {
+	if a.Path != b.Path {
+		return false
+	}
+	first := source.Declared(a.Path, a.Content)
+	second := source.Declared(b.Path, b.Content)
+	// Imports declare nothing, and may come in a block of their own.
+	if importsOnly.MatchString(a.Content) || importsOnly.MatchString(b.Content) {
+		return false
+	}
+	return first == nil || second == nil || slices.ContainsFunc(first, func(name string) bool { return slices.Contains(second, name) })
 }
 
 func split(reply string, shown []File) (blocks []codeBlock, prose string, err error) {
@@ -108,17 +136,18 @@ func (b codeBlock) file(shown []File) (file File, explicit bool) {
 			return File{Path: name, Content: strings.TrimLeft(rest, "\n")}, true
 		}
 	}
-	if name := cmp.Or(pathIn(label, shown), pathIn(b.heading, shown)); name != "" {
-		return File{Path: name, Content: b.content}, true
+	name := cmp.Or(pathIn(label, shown), pathIn(b.heading, shown))
+	if name == "" {
+		// Small models often leave the path out. Then only the content can tell.
+		return File{Path: b.owner(shown).Path, Content: b.content}, false
 	}
-	// Small models often leave the path out. Then only the content can tell.
-	var best File
-	for _, file := range shown {
-		if (b.info == "" || b.info == languageOf(file.Path) || "."+b.info == path.Ext(file.Path)) && likeness(file, b.content) > likeness(best, b.content) {
-			best = file
+	// They also head the corrected source with the name of the test that failed.
+	if file, ok := find(shown, name); ok && !file.Editable && likeness(file, b.content) == 0 {
+		if owner := b.owner(shown); owner.Editable && likeness(owner, b.content) > 0 {
+			name = owner.Path
 		}
 	}
-	return File{Path: best.Path, Content: b.content}, false
+	return File{Path: name, Content: b.content}, true
 }
 
 // pathIn returns the path that a line consists of. A bare name stands for the one shown file that has it.
@@ -139,34 +168,11 @@ func pathIn(line string, shown []File) string {
 	return name
 }
 
-// likeness counts the file's definitions that the content has too.
-func likeness(file File, content string) int {
-	return len(definitions(file.Content)) - len(lost(file.Content, content))
-}
-
 func find(files []File, name string) (File, bool) {
 	if i := slices.IndexFunc(files, func(file File) bool { return file.Path == name }); i >= 0 {
 		return files[i], true
 	}
 	return File{}, false
-}
-
-// ErrNothing means that a reply changes no file.
-var ErrNothing = errors.New("it changes nothing")
-
-// Changed returns the files of a reply that differ from what the model was shown by more than space at the ends of lines.
-func Changed(files, shown []File) ([]File, error) {
-	if len(files) == 0 {
-		return nil, errors.New("it holds no file in a code block")
-	}
-	changed := slices.DeleteFunc(slices.Clone(files), func(file File) bool {
-		original, ok := find(shown, file.Path)
-		return ok && slices.Equal(filledLines(original.Content), filledLines(file.Content))
-	})
-	if len(changed) == 0 {
-		return nil, fmt.Errorf("%w: %s is the same as before", ErrNothing, files[0].Path)
-	}
-	return changed, nil
 }
 
 func filledLines(text string) []string {

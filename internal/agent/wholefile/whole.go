@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tillgreen/tillgreen/internal/lang/source"
 	"github.com/tillgreen/tillgreen/internal/sys/lazy"
 	"github.com/tillgreen/tillgreen/internal/sys/words"
 )
@@ -23,15 +24,13 @@ var elision = lazy.Compile(`(?i)^\s*(?:(?://|#|/\*|\{/\*|<!--|--|\.\.\.|…)[\s.
 func CheckWhole(original, file File, repeated bool) error {
 	before := filledLines(original.Content)
 	after := filledLines(file.Content)
-	for _, line := range after {
-		if elision.MatchString(line) && !slices.Contains(before, line) {
-			return fmt.Errorf("%s leaves code out at %q", file.Path, strings.TrimSpace(line))
-		}
+	if err := checkElisions(original, file); err != nil {
+		return err
 	}
 	if len(after) == 0 && len(before) > 0 {
 		return fmt.Errorf("%s is empty", file.Path)
 	}
-	missing := lost(original.Content, file.Content)
+	missing := lost(File{Path: file.Path, Content: original.Content}, file.Content)
 	// Deleting is plausible for a few names, and not for most of a file.
 	halved := 2*len(after) < len(before)
 	if len(missing) > 0 && (!repeated || halved) {
@@ -43,17 +42,28 @@ func CheckWhole(original, file File, repeated bool) error {
 	return nil
 }
 
-func definitions(content string) []string {
-	var names []string
-	for _, match := range definition.FindAllStringSubmatch(content, -1) {
+func checkElisions(original, file File) error {
+	before := filledLines(original.Content)
+	for _, line := range filledLines(file.Content) {
+		if elision.MatchString(line) && !slices.Contains(before, line) {
+			return fmt.Errorf("%s leaves code out at %q", file.Path, strings.TrimSpace(line))
+		}
+	}
+	return nil
+}
+
+// definitions uses a pattern too, which serves for broken code and for any language, but finds no method without a keyword.
+func definitions(file File) []string {
+	names := source.Declared(file.Path, file.Content)
+	for _, match := range definition.FindAllStringSubmatch(file.Content, -1) {
 		names = append(names, cmp.Or(match[1:]...))
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
-// lost lists the names that were defined before, and are not after.
-func lost(before, after string) []string {
-	kept := definitions(after)
-	return slices.DeleteFunc(definitions(before), func(name string) bool { return slices.Contains(kept, name) })
+// lost lists the names that a file defines, and its new content does not.
+func lost(file File, content string) []string {
+	kept := definitions(File{Path: file.Path, Content: content})
+	return slices.DeleteFunc(definitions(file), func(name string) bool { return slices.Contains(kept, name) })
 }

@@ -44,9 +44,9 @@ func (m *member) sameContainer(other *member) bool {
 	return other.kind == containerMember && other.name == m.name
 }
 
-// mayReplace is false for a plain function with the name of a method. In the class it would not work.
-func (m *member) mayReplace(inner *member) bool {
-	return inner.name == m.name && (m.needsContainer() || !inner.needsContainer())
+// isLike tells a method from a function of the same name, and a constructor from its class.
+func (m *member) isLike(other *member) bool {
+	return m.name == other.name && (m.kind == containerMember) == (other.kind == containerMember) && m.needsContainer() == other.needsContainer()
 }
 
 func (l *memberList) add(m *member) { l.members = append(l.members, m) }
@@ -74,16 +74,18 @@ func (l *memberList) enter(old *memberList, home *member, standIns map[*member]*
 
 // homeOf returns the container that has the namesake of a function which the top of the file lacks.
 func (m *merger) homeOf(g *member, old, given *memberList) *member {
-	// A constructor has the name of its class.
-	atTop := slices.ContainsFunc(old.members, func(o *member) bool { return o.name == g.name && (o.kind != containerMember || o.sameContainer(g)) })
-	if !g.defines() || g.file.language == golang || atTop {
+	if !g.defines() || g.file.language == golang || slices.ContainsFunc(old.members, g.isLike) {
 		return nil
 	}
 	var homes []*member
 	for _, o := range old.all() {
-		if o.inner != nil && !slices.ContainsFunc(given.all(), o.sameContainer) && slices.ContainsFunc(o.inner.members, g.mayReplace) {
+		if o.inner != nil && !slices.ContainsFunc(given.all(), o.sameContainer) && slices.ContainsFunc(o.inner.members, g.isLike) {
 			homes = append(homes, o)
 		}
+	}
+	exact := slices.DeleteFunc(slices.Clone(homes), func(o *member) bool { return !slices.ContainsFunc(o.inner.members, g.sameSignature) })
+	if len(exact) == 1 {
+		return exact[0]
 	}
 	if len(homes) > 1 {
 		m.fail("it does not show which %s it means", g.name)

@@ -22,8 +22,10 @@ func TestApply(t *testing.T) {
 		cart  = "class Cart {\n    int size() {\n        return 0;\n    }\n\n    void clear() {}\n}\n"
 	)
 	shown := []wholefile.File{
-		{Path: "test_m.py", Content: tests}, {Path: "old/m.py", Content: a + b + c},
-		{Path: "m.py", Content: a + b + c + note, Editable: true}, {Path: "Cart.java", Content: cart, Editable: true},
+		{Path: "test_m.py", Content: tests},
+		{Path: "old/m.py", Content: a + b + c},
+		{Path: "m.py", Content: a + b + c + note, Editable: true},
+		{Path: "Cart.java", Content: cart, Editable: true},
 	}
 	block := func(name, content string) string { return name + "\n```\n" + content + "```\n" }
 	python := func(content string) string { return "```python\n" + content + "```\n" }

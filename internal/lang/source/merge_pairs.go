@@ -4,8 +4,9 @@ import "slices"
 
 // pairing says what becomes of each member of an old list, and where the new ones go.
 type pairing struct {
-	counterparts map[*member]*member
-	dropped      map[*member]bool
+	// counterparts leads from an old member to its new version, and places leads back.
+	counterparts, places map[*member]*member
+	dropped              map[*member]bool
 	// before and after hold the new members by their old neighbours. In an empty list, they stand before nil.
 	before, after map[*member][]*member
 	addedImports  []*member
@@ -56,38 +57,45 @@ func (m *member) resembles(other *member) bool {
 }
 
 func (m *merger) pair(old, given *memberList) pairing {
-	p := pairing{counterparts: map[*member]*member{}, dropped: map[*member]bool{}, before: map[*member][]*member{}, after: map[*member][]*member{}}
-	places := map[*member]*member{}
+	p := pairing{
+		counterparts: map[*member]*member{}, places: map[*member]*member{}, dropped: map[*member]bool{},
+		before: map[*member][]*member{}, after: map[*member][]*member{},
+	}
 	for _, g := range given.members {
 		m.partial = m.partial || g.kind == looseMember && g.isPlaceholder() && !slices.ContainsFunc(old.members, g.sameTokens)
 	}
 	for _, alike := range pairings {
-		for i, g := range given.members {
-			if places[g] != nil || g.isGoImport() && !slices.ContainsFunc(old.members, g.sameTokens) {
-				continue
-			}
-			candidates := slices.DeleteFunc(slices.Clone(old.members), func(o *member) bool { return p.counterparts[o] != nil || !alike(o, g) })
-			if len(candidates) == 0 {
-				continue
-			}
-			// As many namesakes on each side pair up in their order.
-			rivals := slices.DeleteFunc(slices.Clone(given.members[i:]), func(r *member) bool { return places[r] != nil || !alike(candidates[0], r) })
-			if len(candidates) > len(rivals) && !g.sameTokens(candidates[0]) && g.kind > importMember {
-				m.fail("it does not show which %s it means", g.label())
-			}
-			places[g] = candidates[0]
-			p.counterparts[candidates[0]] = g
-		}
+		m.pairAlike(p, old, given, alike)
 	}
 	if !m.partial {
 		p.dropWhatIsMeantToGo(old, given)
 	}
 	for i, g := range given.members {
-		if places[g] == nil && (g.kind != looseMember || !g.isPlaceholder()) {
-			p.place(old, given, i, places)
+		if p.places[g] == nil && (g.kind != looseMember || !g.isPlaceholder()) {
+			p.place(old, given, i)
 		}
 	}
 	return p
+}
+
+// pairAlike pairs members that are still without a counterpart.
+func (m *merger) pairAlike(p pairing, old, given *memberList, alike func(old, given *member) bool) {
+	for i, g := range given.members {
+		if p.places[g] != nil || g.isGoImport() && !slices.ContainsFunc(old.members, g.sameTokens) {
+			continue
+		}
+		candidates := slices.DeleteFunc(slices.Clone(old.members), func(o *member) bool { return p.counterparts[o] != nil || !alike(o, g) })
+		if len(candidates) == 0 {
+			continue
+		}
+		// As many namesakes on each side pair up in their order.
+		rivals := slices.DeleteFunc(slices.Clone(given.members[i:]), func(r *member) bool { return p.places[r] != nil || !alike(candidates[0], r) })
+		if len(candidates) > len(rivals) && !g.sameTokens(candidates[0]) && g.kind > importMember {
+			m.fail("it does not show which %s it means", g.label())
+		}
+		p.places[g] = candidates[0]
+		p.counterparts[candidates[0]] = g
+	}
 }
 
 // dropWhatIsMeantToGo acts if the new code has every function and class, and shows that it repeats the other statements too.
@@ -114,7 +122,7 @@ func (p *pairing) dropWhatIsMeantToGo(old, given *memberList) {
 }
 
 // place finds a neighbour for a new member: the one that it has in the new code, or else the last of its kind.
-func (p *pairing) place(old, given *memberList, i int, places map[*member]*member) {
+func (p *pairing) place(old, given *memberList, i int) {
 	added := given.members[i]
 	if added.kind == importMember {
 		if added.isGoImport() || slices.ContainsFunc(old.members, func(o *member) bool { return p.counterparts[o] == nil && !p.dropped[o] && o.covers(added) }) {
@@ -134,7 +142,7 @@ func (p *pairing) place(old, given *memberList, i int, places map[*member]*membe
 		return
 	}
 	for _, next := range given.members[i:] {
-		if o := places[next]; o != nil && !opens(o) {
+		if o := p.places[next]; o != nil && !opens(o) {
 			p.before[o] = append(p.before[o], added)
 			return
 		}

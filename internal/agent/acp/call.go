@@ -53,20 +53,20 @@ func namedPaths(input gjson.Result) (paths []gjson.Result) {
 
 // commandOf takes a command line, or a list of words. Either may have further arguments beside it.
 func commandOf(input gjson.Result) string {
-	line := ""
-	for _, part := range input.Get("[command,cmd,args]").Array() {
-		if !part.IsArray() {
-			line += " " + part.Str
-			continue
-		}
-		for _, word := range part.Array() {
-			line += " " + shell.Join(word.String())
-		}
-	}
 	if len(input.Get("[command,cmd]").Array()) == 0 {
 		return ""
 	}
-	return strings.TrimSpace(line)
+	var line []string
+	for _, part := range input.Get("[command,cmd,args]").Array() {
+		if !part.IsArray() {
+			line = append(line, part.Str)
+			continue
+		}
+		for _, word := range part.Array() {
+			line = append(line, shell.Join(word.String()))
+		}
+	}
+	return strings.Join(line, " ")
 }
 
 // eventKind goes by the call's input where the program gives it no kind. What names a file is then taken to change it.

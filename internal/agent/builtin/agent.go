@@ -3,6 +3,7 @@
 package builtin
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -74,7 +75,7 @@ func (t *turn) begin(last *turn) {
 		ID: rand.Text(), System: fmt.Sprintf(instructions, t.request.Dir), Prompt: t.request.Scrub(t.request.Prompt), Tools: t.tools.list(),
 	}
 	if last != nil && last.conversation.ID == t.request.Conversation && last.conversation.System == t.conversation.System {
-		last.conversation.Steps[len(last.conversation.Steps)-1].Note = t.conversation.Prompt
+		last.conversation.Steps[len(last.conversation.Steps)-1].Note = cmp.Or(t.request.Scrub(t.request.FollowUp), t.conversation.Prompt)
 		t.mustNotEdit = last.mustNotEdit
 		t.conversation = last.conversation
 	}

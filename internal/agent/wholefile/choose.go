@@ -99,7 +99,7 @@ func rank(request agent.Request, project fs.FS, names []string) []string {
 
 // askedFor returns the words of the task itself, the paths among them.
 func askedFor(request agent.Request) map[string]bool {
-	task, _, _ := strings.Cut(request.Prompt, "\nBrief:")
+	task, _, _ := strings.Cut(request.Prompt, "\nThis is cycle ")
 	return wordsOf(pathPattern, task)
 }
 

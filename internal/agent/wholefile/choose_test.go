@@ -40,7 +40,7 @@ func TestChoose(t *testing.T) {
 		"protected":                 {files: failing, protect: policy.Patterns{"rates.py"}, want: "tests/test_checkout.py shop/cart.py* shop/rates.py"},
 		"too large":                 {setup: "seq 1000 >> shop/rates.py", files: failing, want: "tests/test_checkout.py shop/cart.py* -shop/rates.py"},
 		"a path in the task":        {prompt: "Log in shop/mail.py.", want: "shop/mail.py*"},
-		"data in the task":          {setup: "echo a > a.yaml; echo b > b.md", prompt: "Edit a.yaml.\nBrief: read b.md", want: "a.yaml*"},
+		"data in the task":          {setup: "echo a > a.yaml; echo b > b.md", prompt: "Edit a.yaml.\nThis is cycle 1. Read b.md", want: "a.yaml*"},
 		"a name in the task":        {prompt: "Round in with_tax", want: "shop/rates.py*"},
 		"a source with a test":      {setup: "echo pass > tests/test_mail.py", files: []string{"shop/mail.py"}, want: "shop/mail.py* tests/test_mail.py"},
 		"a helper of the tests": {

@@ -14,8 +14,8 @@ const System = "You are a careful software engineer. You have no tools, and cann
 
 // forTools matches the parts of a round's prompt that only an agent with tools can act on. Told to run the checks
 // and report, a small model makes up a report. Without the parts that vary, a server can cache the start.
-var forTools = lazy.Compile(`(?m)^(?:Brief: goal: .*\n\n|This is cycle \d+ of .*\n\n|Log: /.*\n` +
-	`|# How to work\n\n- First read .*\n(?:- .*\n)*\n?|# Recent commits\n\n(?:- .*\n)+\n?)`)
+var forTools = lazy.Compile(`(?m)^(?:To run just their files: .*\n|This is cycle \d+ of .*\n\n|Log: /.*\n` +
+	`|# How to work\n\n(?:- .*\n)+\n?|# Recent commits\n\n(?:- .*\n)+\n?|Say in a few lines .*? changed\. )`)
 
 const (
 	examplePath = "sample_cube.py"

@@ -126,7 +126,7 @@ func (f *Finder) exercisedBy(file failingFile) []string {
 	candidates := f.candidates(file.path, string(content))
 	for _, candidate := range candidates {
 		text, _ := fs.ReadFile(f.Tree, candidate)
-		for _, name := range distinct(source.Declared(candidate, text)) {
+		for _, name := range distinct(source.Names(candidate, text)) {
 			if used[name] {
 				declarers[name] = append(declarers[name], candidate)
 			}

@@ -2,8 +2,8 @@ package source
 
 var declaresType = setOf("class struct type enum interface trait record module object")
 
-// Declared lists the names of a file's functions and types.
-func Declared(path string, content []byte) []string {
+// Names lists those of a file's functions and types.
+func Names(path string, content []byte) []string {
 	if !Known(path) {
 		return nil
 	}

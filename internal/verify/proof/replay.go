@@ -120,7 +120,9 @@ func (r *replaying) job(c config.Check) check.Job {
 	if c.Hidden || len(r.settings)+len(r.products)+len(r.altered) > 0 || r.subject.Baseline.Named(c.Name).Status != model.Pass {
 		return job
 	}
-	present := r.subject.Files.Where(func(file snapshot.Change) bool { return file.Old != nil || !slices.Contains(r.tests.Paths(), file.Path) })
+	present := r.subject.Files.Where(func(file snapshot.Change) bool {
+		return file.Old != nil || !slices.Contains(r.tests.Paths(), file.Path)
+	})
 	job.Narrowed, job.Related = r.Project.Related(c.Run, present.Paths())
 	return job
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tillgreen/tillgreen/internal/sys/shell"
 	"github.com/tillgreen/tillgreen/internal/testkit/testenv"
+	"github.com/tillgreen/tillgreen/packaging/trial"
 )
 
 // built finds a file that GoReleaser left in dist.
@@ -24,14 +25,14 @@ func built(t *testing.T, ending string) string {
 	return found[0]
 }
 
-func TestTheDebRunsTheDemoAndHasItsManual(t *testing.T) {
+func TestTheDebWorksAndHasItsManual(t *testing.T) {
 	root := t.TempDir()
 	testenv.Sh(t, root, []string{"PATH=/usr/bin:/bin"}, shell.Join("dpkg-deb", "--extract", built(t, "linux_amd64.deb"), "."))
+	trial.Run(t, filepath.Join(root, "usr", "bin"))
 	commit := testenv.Sh(t, testenv.Root(), testenv.New(t), "git rev-parse HEAD")[:7]
 	env := append(testenv.New(t), "ROOT="+root)
 	for script, want := range map[string]string{
 		"tillgreen --version": "-snapshot.g" + commit,
-		"tillgreen demo":      "GREEN: Every check passes after 2 rounds.",
 
 		"tillgreen __complete dem":                                     "demo\t",
 		"/bin/gzip -dc $ROOT/usr/share/man/man1/tillgreen.1.gz":        "tillgreen-run(1)",

@@ -8,14 +8,14 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/tillgreen/tillgreen/internal/sys/shell"
 	"github.com/tillgreen/tillgreen/internal/testkit/testenv"
+	"github.com/tillgreen/tillgreen/packaging/trial"
 )
 
-func TestACloneInstallsAndRunsTheDemoElsewhere(t *testing.T) {
+func TestACloneInstallsAndWorksElsewhere(t *testing.T) {
 	clone, bin, env := t.TempDir(), t.TempDir(), testenv.New(t)
 	testenv.Sh(t, clone, env, shell.Join("git", "clone", "--quiet", "--no-tags", "file://"+testenv.Root(), "."))
 	commit := testenv.Sh(t, clone, env, "git rev-parse HEAD")[:12]
@@ -40,7 +40,5 @@ func TestACloneInstallsAndRunsTheDemoElsewhere(t *testing.T) {
 	if err := os.RemoveAll(clone); err != nil {
 		t.Fatal(err)
 	}
-	if out := testenv.Sh(t, t.TempDir(), env, tillgreen+" demo"); !strings.Contains(out, "GREEN: Every check passes after 2 rounds.") {
-		t.Error(out)
-	}
+	trial.Run(t, bin)
 }

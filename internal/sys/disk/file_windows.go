@@ -22,11 +22,26 @@ func replace(name string, content []byte, mode fs.FileMode) error {
 	}
 	err = errors.Join(fill(partial, content, mode), partial.Close())
 	if err == nil {
-		// A rename fails while a reader or a virus scanner has either file open, so this one tries again.
-		err = robustio.Rename(partial.Name(), name)
+		err = renameOver(partial.Name(), name)
 	}
 	if err != nil {
 		return errors.Join(err, os.Remove(partial.Name()))
+	}
+	return nil
+}
+
+// renameOver tries for a while, since a rename fails as long as a reader or a virus scanner has either file open.
+func renameOver(from, to string) error {
+	old, err := os.Lstat(to)
+	if err != nil || old.Mode()&0o200 != 0 {
+		return robustio.Rename(from, to)
+	}
+	// Windows renames nothing over a read-only file.
+	if err := os.Chmod(to, old.Mode()|0o200); err != nil {
+		return err
+	}
+	if err := robustio.Rename(from, to); err != nil {
+		return errors.Join(err, os.Chmod(to, old.Mode()))
 	}
 	return nil
 }

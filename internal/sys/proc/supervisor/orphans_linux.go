@@ -14,7 +14,9 @@ func Program() (string, error) { return "/proc/self/exe", nil }
 // adoptOrphans makes descendants that lose their parent children of this process, even after setsid.
 func adoptOrphans() error {
 	const setChildSubreaper = 36 // prctl(2)
-	if _, _, errno := syscall.RawSyscall(syscall.SYS_PRCTL, setChildSubreaper, 1, 0); errno != 0 {
+	_, _, errno := syscall.RawSyscall(syscall.SYS_PRCTL, setChildSubreaper, 1, 0)
+	// qemu-user, which runs containers of another architecture, does not know the call. The process group is then all that we end, as on macOS.
+	if errno != 0 && errno != syscall.EINVAL {
 		return errno
 	}
 	return nil

@@ -10,7 +10,7 @@ TEMPORAL := $(TOOLS)/temporal/installed-$(TEMPORAL_CLI_VERSION)
 PROGRAMS := $(patsubst %,$(TOOLS)/%/installed,gh-2.102.0 git-2.54.0 git-2.56.0 git-lfs-3.7.1 ninja-1.13.2)
 PROGRAMS += $(patsubst %,$(TOOLS)/%/installed,bun-1.3.11 cargo-nextest-0.9.132 deno-2.8.0 elixir-1.19.5 go-task-3.51.1 meson-1.12.0)
 
-.PHONY: build fleet test race e2e vet lint bench tools release release-test
+.PHONY: build fleet test race e2e vet lint bench tools release release-test arm64-test wine-test
 
 build:
 	CGO_ENABLED=0 go build -ldflags '-s -w' -o bin/tillgreen .
@@ -67,6 +67,16 @@ release-test:
 	for system in darwin windows; do for module in . fleet; do \
 		CGO_ENABLED=0 GOOS=$$system go -C $$module vet -trimpath -tags e2e ./... || exit; \
 	done; done
+
+# The tests build tillgreen with the same GOARCH. Needs qemu-user-static.
+ARM64 := CGO_ENABLED=0 GOARCH=arm64 packaging/emulate/arm64.sh
+arm64-test:
+	$(ARM64) go test -count 1 ./internal/sys/... ./internal/tree/snapshot
+	$(ARM64) go test -count 1 -v ./internal/cli -run 'Scripts/^(green|verify|undo|batch_tasks)$$|KilledAtAnyMoment|AKilledBatchGoesOn' -crashes 4
+
+# Needs Wine and binutils.
+wine-test:
+	packaging/emulate/wine.sh
 
 tools: $(TOOLS)/js/installed $(TOOLS)/monorepo/installed $(TOOLS)/agents/installed $(TOOLS)/py/installed $(TOOLS)/wheels/installed $(TOOLS)/m2/installed $(ACTIONLINT) $(TEMPORAL) $(PROGRAMS)
 

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -21,8 +22,8 @@ func Binary(tb testing.TB) string {
 }
 
 var build = sync.OnceValues(func() (string, error) {
-	// Not among the tools, which several worktrees may share.
-	dir := filepath.Join(Root(), "bin", "test")
+	// Not among the tools, which several worktrees may share. An emulated test must not replace the native program.
+	dir := filepath.Join(Root(), "bin", "test", runtime.GOARCH)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/tillgreen/tillgreen/internal/sys/shell"
 	"github.com/tillgreen/tillgreen/internal/testkit/testenv"
-	"github.com/tillgreen/tillgreen/packaging/trial"
+	"github.com/tillgreen/tillgreen/internal/testkit/trial"
 )
 
 func TestACloneInstallsAndWorksElsewhere(t *testing.T) {

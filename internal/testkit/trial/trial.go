@@ -20,7 +20,8 @@ var project = map[string]string{
 // Run tries demo, run and verify with the tillgreen in the folder bin.
 func Run(t *testing.T, bin string) {
 	t.Helper()
-	dir, env := t.TempDir(), testenv.New(t)
+	dir := t.TempDir()
+	env := testenv.New(t)
 	expect := func(script string, wanted ...string) {
 		t.Helper()
 		out := testenv.Sh(t, dir, env, "PATH="+shell.Quote(bin)+":$PATH; "+script)

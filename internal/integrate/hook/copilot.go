@@ -67,7 +67,7 @@ func readCopilot(sent gjson.Result, name string) event {
 	e := event{
 		kind: copilotKinds[name], name: name, session: cmp.Or(sent.Get("parentAgentId").Str, sent.Get("sessionId").Str), cwd: sent.Get("cwd").Str,
 		agentID: sent.Get("agentId").Str, prompt: sent.Get("prompt").Str, tool: copilotTool(sent),
-		lastMessage: func() string { return copilotsLastMessage(sent.Get("transcriptPath").Str) },
+		lastMessage: func() string { return copilotsLastMessage(sent.Get("transcriptPath").Str, sent.Get("timestamp").Raw) },
 	}
 	skill, request := invokedSkill(e.prompt)
 	switch {
@@ -96,11 +96,11 @@ func copilotTool(sent gjson.Result) tool {
 	return t
 }
 
-// copilotsLastMessage reads the session's record, which may lag behind the hook.
-func copilotsLastMessage(transcript string) (message string) {
-	for range 40 {
+// copilotsLastMessage reads the session's record once that has the stop with this timestamp. It may lag behind the hook by a whole turn.
+func copilotsLastMessage(transcript, timestamp string) (message string) {
+	for range 100 {
 		var final bool
-		message, final = lastEntryIn(transcript)
+		message, final = lastEntryIn(transcript, timestamp)
 		if final {
 			break
 		}
@@ -109,7 +109,7 @@ func copilotsLastMessage(transcript string) (message string) {
 	return message
 }
 
-func lastEntryIn(transcript string) (message string, final bool) {
+func lastEntryIn(transcript, timestamp string) (message string, final bool) {
 	file, err := os.Open(transcript)
 	if err != nil {
 		return "", transcript == ""
@@ -120,16 +120,16 @@ func lastEntryIn(transcript string) (message string, final bool) {
 	for line := range bytes.Lines(text) {
 		switch entry := gjson.ParseBytes(line); entry.Get("type").Str {
 		case "hook.start":
-			final = entry.Get("data.hookType").Str == "agentStop" && !entry.Get("data.input.agentId").Exists()
-		case "hook.end":
-			final = false
+			if entry.Get("data.hookType").Str == "agentStop" && entry.Get("data.input.timestamp").Raw == timestamp {
+				return message, true
+			}
 		case "user.message":
 			message = ""
 		case "assistant.message":
 			message = entry.Get("data.content").Str
 		}
 	}
-	return message, final
+	return message, false
 }
 
 func writeCopilot(e event, r reply) []any {

@@ -2,10 +2,12 @@ package speed
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/tillgreen/tillgreen/internal/run/history"
 	"github.com/tillgreen/tillgreen/internal/testkit/testenv"
 )
 
@@ -69,7 +71,8 @@ func BenchmarkTimeToGreen(b *testing.B) {
 			b.Fatalf("%d rounds, want %d\n%s", len(spans), faults, took.output)
 		}
 		beside := spans[faults-1]
-		for _, check := range entries[len(entries)-2].Round.Checks {
+		judged := slices.DeleteFunc(entries, func(e history.Entry) bool { return e.Round == nil })
+		for _, check := range judged[faults].Round.Checks {
 			beside -= time.Duration(check.Seconds * float64(time.Second))
 		}
 		ours, proof = append(ours, took.wall), append(proof, beside)

@@ -54,24 +54,20 @@ func measureRounds(b *testing.B, files, dependencies int) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	var status, statusCPU, red, redCPU, first, green, shell []time.Duration
+	var status, red, first, green, shell []time.Duration
 	timeStatus := func() {
 		for range 5 {
-			took := p.time(0, git, "status")
-			status, statusCPU = append(status, took.wall), append(statusCPU, took.cpu)
+			status = append(status, p.time(0, git, "status").wall)
 		}
 	}
 	for b.Loop() {
 		timeStatus()
-		short, _ := p.redRounds(1)
-		timeStatus()
-		long, spans := p.redRounds(1 + steadyRounds)
-		red, redCPU = append(red, spans[1:]...), append(redCPU, (long.cpu-short.cpu)/steadyRounds)
+		red = append(red, p.redRounds(1 + steadyRounds)[1:]...)
 		timeStatus()
 
 		// The second round is the green one, since the first also stores the repository's state.
 		took, entries := p.run(0, "--check", instantCheck, "--set", "brakes.same_failure=0",
-			"--agent-cmd", "if grep -q half "+edited+"; then echo '// fixed'; else echo '// half'; fi >> "+edited)
+			"--agent-cmd", "if grep -q half "+edited+"; then echo 'exports.fixed = require(`../part1/file0`);'; else echo '// half'; fi >> "+edited)
 		first, green = append(first, entries[0].At.Sub(took.began)), append(green, rounds(entries)[1])
 		p.sh("git checkout " + edited)
 		for range 5 {
@@ -79,20 +75,20 @@ func measureRounds(b *testing.B, files, dependencies int) {
 		}
 	}
 	report(b, map[string]float64{
-		"round-ms": milliseconds(median(red)), "round-cpu-ms": milliseconds(median(redCPU)),
-		"status-ms": milliseconds(median(status)), "status-cpu-ms": milliseconds(median(statusCPU)),
+		"round-ms":       milliseconds(median(red)),
+		"status-ms":      milliseconds(median(status)),
 		"round/status":   float64(median(red)) / float64(median(status)),
 		"shell-round-ms": milliseconds(median(shell)), "first-snapshot-ms": milliseconds(median(first)), "green-round-ms": milliseconds(median(green)),
 	})
 }
 
 // redRounds runs the loop with nothing to stop it but the number of rounds.
-func (p project) redRounds(n int) (timing, []time.Duration) {
+func (p project) redRounds(n int) []time.Duration {
 	took, entries := p.run(1, "--check", instantCheck, "--agent-cmd", instantAgent,
 		"--set", fmt.Sprint("brakes.rounds=", n), "--set", "brakes.same_failure=0", "--set", "brakes.no_progress=0")
 	spans := rounds(entries)
 	if len(spans) != n {
 		p.b.Fatalf("%d rounds, want %d\n%s", len(spans), n, took.output)
 	}
-	return took, spans
+	return spans
 }

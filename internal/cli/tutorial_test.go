@@ -55,15 +55,15 @@ func TestTheTutorialPrintsWhatItShows(t *testing.T) {
 
 	// One shell runs all steps, as the reader's does. A step that should exit 0 must do so in each of its commands.
 	const end = "\n-- the step's exit code: "
-	script := "git config --global user.name Reader; git config --global user.email reader@example.com\n"
+	script := []string{"git config --global user.name Reader; git config --global user.email reader@example.com"}
 	for _, step := range steps {
 		mode := "set -e\n"
 		if step[4] != "" {
 			mode = "set +e\n"
 		}
-		script += mode + step[2] + `echo "` + end + `$?"` + "\n"
+		script = append(script, mode+step[2]+`echo "`+end+`$?"`)
 	}
-	transcript := testenv.Sh(t, clone, env, script)
+	transcript := testenv.Sh(t, clone, env, strings.Join(script, "\n"))
 
 	rest := transcript
 	blocks := 0

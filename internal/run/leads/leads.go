@@ -107,7 +107,8 @@ func (f *Finder) commands(files []failingFile) []string {
 			commands = append(commands, command)
 		}
 	}
-	if commands = distinct(commands); len(commands) > maxCommands {
+	commands = distinct(commands)
+	if len(commands) > maxCommands {
 		return nil
 	}
 	return commands

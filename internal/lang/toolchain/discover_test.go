@@ -110,7 +110,7 @@ func TestDiscover(t *testing.T) {
 		"php":    {files: files{"composer.json": "{}", "phpunit.xml.dist": ""}, want: "test = vendor/bin/phpunit"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			found, err := open(t, c.files, strings.Fields("gofmt "+c.programs)...).Discover()
+			found, err := open(t, c.files, strings.Fields("gofmt find xargs sed grep "+c.programs)...).Discover()
 			checks := found.Checks
 			if err != nil {
 				t.Fatal(err)
@@ -205,4 +205,16 @@ func TestUncovered(t *testing.T) {
 	changed := []string{"a.ts", "tool.py", "main.go", "README.md", "tests/test_a.py"}
 	same(t, "known checks", p.Uncovered([]string{"npm test", "go vet ./..."}, changed), []string{"tool.py"})
 	same(t, "an opaque check", p.Uncovered([]string{"npm test", "./verify"}, changed), nil)
+}
+
+func TestTheGofmtCheckIsNotTakenWhereItCouldNotFail(t *testing.T) {
+	found, err := open(t, goModule, "gofmt", "xargs", "sed", "grep").Discover()
+	if err != nil || len(found.Checks) == 0 {
+		t.Fatal(found, err)
+	}
+	for _, check := range found.Checks {
+		if strings.Contains(check.Run, "gofmt") {
+			t.Errorf("without find, it takes %s", check.Run)
+		}
+	}
 }

@@ -141,10 +141,7 @@ func (l *Landing) isProved(ctx context.Context, round history.Round, trial merge
 		return false, nil
 	}
 	products, err := loop.Products(l.home.Workspace.Private(run.ID))
-	needed := func(file string) bool {
-		kind := trial.verifier.Project.IgnoredKind(file)
-		return kind == toolchain.Installed || kind == toolchain.Output && !toolchain.InBuildFolder(file)
-	}
+	needed := func(file string) bool { return trial.verifier.Project.IgnoredKind(file) != toolchain.Bytecode }
 	if err != nil || slices.ContainsFunc(products, needed) {
 		return false, err
 	}

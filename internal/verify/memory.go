@@ -9,7 +9,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tillgreen/tillgreen/internal/config"
@@ -40,13 +39,7 @@ type recollection struct {
 	Results map[string]model.CheckResult
 }
 
-func (m *Memory) file(tree *snapshot.Snapshot) string {
-	isEnvFile := func(name string) bool { return strings.HasPrefix(name, ".env") }
-	return filepath.Join(m.Dir, fmt.Sprintf("%x.json", sha256.Sum256([]byte(tree.Sum(isEnvFile)+m.Setting))))
-}
-
-func (m *Memory) read(tree *snapshot.Snapshot) (found recollection) {
-	name := m.file(tree)
+func (m *Memory) read(name string) (found recollection) {
 	if info, err := os.Stat(name); err != nil || time.Since(info.ModTime()) > rememberedFor {
 		return found
 	}
@@ -57,9 +50,9 @@ func (m *Memory) read(tree *snapshot.Snapshot) (found recollection) {
 	return found
 }
 
-func (m *Memory) write(tree *snapshot.Snapshot, kept recollection) {
+func (m *Memory) write(name string, kept recollection) {
 	text, err := json.Marshal(kept)
-	if err != nil || os.MkdirAll(m.Dir, 0o700) != nil || disk.Replace(m.file(tree), text, 0o600) != nil {
+	if err != nil || os.MkdirAll(m.Dir, 0o700) != nil || disk.Replace(name, text, 0o600) != nil {
 		return
 	}
 	entries, _ := os.ReadDir(m.Dir)
@@ -75,11 +68,23 @@ func (m *Memory) write(tree *snapshot.Snapshot, kept recollection) {
 	}
 }
 
-// Forget drops the results of a tree.
-func (m *Memory) Forget(tree *snapshot.Snapshot) { _ = os.Remove(m.file(tree)) }
+// Forget drops all results, once one has proved to be out of date.
+func (m *Memory) Forget() { _ = os.RemoveAll(m.Dir) }
 
 // remembering is the part of a judgement that uses the memory.
 type remembering struct{ *judgement }
+
+// file names the results of the tree. Ignored files count, such as installed packages, but for those that every run of the checks writes anew.
+func (r remembering) file() string {
+	incidental := func(file string) bool {
+		kind := r.Project.IgnoredKind(file)
+		return kind == toolchain.Cache || kind == toolchain.Bytecode || kind == toolchain.Output && toolchain.InBuildFolder(file)
+	}
+	installed := func(file string) bool { return r.Project.IgnoredKind(file) == toolchain.Installed }
+	tree := r.subject.Head
+	ignored := r.subject.Workdir.Store.Watch(tree, incidental, installed)
+	return filepath.Join(r.Memory.Dir, fmt.Sprintf("%x.json", sha256.Sum256([]byte(tree.Sum(incidental)+ignored.Sum(incidental)+r.Memory.Setting))))
+}
 
 // key is the same for a check in every copy.
 func (r remembering) key(configured config.Check) string {
@@ -91,7 +96,7 @@ func (r remembering) recall() (results model.Checks) {
 	if r.Memory == nil || !r.options.Recall {
 		return nil
 	}
-	found := r.Memory.read(r.subject.Head)
+	found := r.Memory.read(r.file())
 	for _, configured := range r.Config.Visible() {
 		result := found.Results[r.key(configured)]
 		usable := result.Status == model.Pass || result.Status == model.Fail && found.Batch == r.subject.Goal.Batch && configured.Fix == ""
@@ -143,5 +148,5 @@ func (r remembering) keep() {
 			kept.Results[r.key(configured)] = result
 		}
 	}
-	r.Memory.write(r.subject.Head, kept)
+	r.Memory.write(r.file(), kept)
 }

@@ -12,6 +12,10 @@ func carry(last model.Checks, round Round) model.Checks {
 	for _, check := range round.Checks {
 		earlier := last.Named(check.Name)
 		switch {
+		// A check that was put off says as little of this round as one that found no related test.
+		case check.Status == model.NotRun && check.Related && earlier.Status != "":
+			check.Status = earlier.Status
+			check = carryTests(earlier, check, model.Paths(round.Changes))
 		case check.Status == model.NotRun && earlier.Status != "":
 			check = earlier
 		case check.Related, check.Status == model.Fail && (check.CutShort || check.Has(model.BuildFailure)):

@@ -35,7 +35,7 @@ func verifyTurn(ctx context.Context, r *pendingRound) error {
 	if err := s.record(history.Entry{Confirmed: confirmed}); err != nil || slices.EqualFunc(remembered, confirmed, sameResults) {
 		return err
 	}
-	s.plan.Verifier.Memory.Forget(base)
+	s.plan.Verifier.Memory.Forget()
 	s.note("the baseline was remembered, and its results are now different: something outside the tree has changed")
 	unjudged.Fixes = r.round.Fixes
 	unjudged.Outputs = r.round.Outputs
@@ -44,7 +44,7 @@ func verifyTurn(ctx context.Context, r *pendingRound) error {
 	return r.verify(ctx, r.turnOptions())
 }
 
-// restsOnMemory reports whether a round would be blamed for how it differs from remembered results.
+// restsOnMemory reports whether a round would be blamed for how it differs from remembered results, or could be judged otherwise without them.
 func restsOnMemory(r *pendingRound) bool {
 	if !slices.ContainsFunc(r.before().Baseline(), func(c model.CheckResult) bool { return c.Remembered }) {
 		return false
@@ -58,7 +58,8 @@ func restsOnMemory(r *pendingRound) bool {
 		was := r.before().Baseline().Named(c.Name)
 		return was.Remembered && len(model.NewFailures(was, c)) > 0
 	})
-	return len(r.round.Checks) > 0 && (doubted || worse)
+	// Code that no test tells from the old may have mended a failure that the memory does not have.
+	return len(r.round.Checks) > 0 && (doubted || worse || r.round.Evidence.Level == model.Exercised)
 }
 
 func sameResults(a, b model.CheckResult) bool {

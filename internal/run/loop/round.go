@@ -27,7 +27,11 @@ func (s *session) baseline(ctx context.Context) (*model.Ending, error) {
 	// A baseline that is taken again replaces the first in the record.
 	r.round.Outputs = s.run().Last().Outputs
 	r.round.Fixes = s.run().Last().Fixes
-	if err := r.verify(ctx, verify.Options{Policy: verify.ForAgents(), Fix: true, Recall: true}); err != nil {
+	// A tester is judged by the baseline at once. Nor may a later look, in a tree that an agent has built in, decide which failures may stay.
+	// In a batch, the landing decides that.
+	goal := s.run().Goal
+	recall := !s.plan.Config.Roles.TestsFirst && (!goal.Tolerant || goal.Batch != "")
+	if err := r.verify(ctx, verify.Options{Policy: verify.ForAgents(), Fix: true, Recall: recall}); err != nil {
 		return nil, err
 	}
 	ending := r.decide()

@@ -153,12 +153,12 @@ func (s *Snapshot) Files() []string {
 	return paths
 }
 
-// Sum is equal for snapshots with the same files. An ignored one counts only if also picks its name.
-func (s *Snapshot) Sum(also func(name string) bool) string {
+// Sum is equal for snapshots with the same files. It leaves out the ignored ones that skip picks.
+func (s *Snapshot) Sum(skip func(path string) bool) string {
 	hash := sha256.New()
 	s.root.each("", func(at string, n *node) {
 		switch {
-		case n.isDir(), n.Ignored && !also(n.name):
+		case n.isDir(), n.Ignored && skip(s.project.fromTree(at)):
 		case n.Saved():
 			fmt.Fprintf(hash, "%q %o %s\n", at, n.Mode, n.Blob)
 		default:

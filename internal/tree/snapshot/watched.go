@@ -2,7 +2,9 @@ package snapshot
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/gob"
+	"fmt"
 	"io/fs"
 	"iter"
 	"maps"
@@ -50,6 +52,17 @@ func (w Watched) all() iter.Seq2[string, watchedFile] {
 			}
 		}
 	}
+}
+
+// Sum is equal for looks whose files have the same names and sizes, but for those that skip picks. Times differ from one copy to another.
+func (w Watched) Sum(skip func(path string) bool) string {
+	hash := sha256.New()
+	for file, f := range w.all() {
+		if !skip(file) {
+			fmt.Fprintf(hash, "%q %d\n", file, f.size)
+		}
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
 // Touch is an ignored file that was written or removed.

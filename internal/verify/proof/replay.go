@@ -10,7 +10,6 @@ import (
 	"github.com/tillgreen/tillgreen/internal/lang/digest"
 	"github.com/tillgreen/tillgreen/internal/model"
 	"github.com/tillgreen/tillgreen/internal/sys/words"
-	"github.com/tillgreen/tillgreen/internal/tree/snapshot"
 	"github.com/tillgreen/tillgreen/internal/tree/workdir"
 	"github.com/tillgreen/tillgreen/internal/verify"
 	"github.com/tillgreen/tillgreen/internal/verify/check"
@@ -74,12 +73,12 @@ func (r *replaying) standIns() workdir.StandIns {
 // run judges the checks with the stand-ins in place. If those put the old tests back, it returns the checks that may have failed
 // for that alone: a linter, a threshold of coverage, a runner with nothing to run, a test that has rightly changed.
 func (r *replaying) run(ctx context.Context, checks []config.Check) (postponed []config.Check, err error) {
+	jobs := make([]check.Job, len(checks))
+	for i, c := range checks {
+		jobs[i] = check.Job{Check: c, LogDir: r.subject.LogDir, Label: "replay"}
+	}
 	var results model.Checks
 	if err := r.subject.Workdir.With(r.standIns(), r.subject.Base, func() (err error) {
-		jobs := make([]check.Job, len(checks))
-		for i, c := range checks {
-			jobs[i] = r.job(c)
-		}
 		results, err = r.Checks.RunAll(ctx, jobs, func(model.CheckResult) {})
 		return err
 	}); err != nil {
@@ -111,20 +110,6 @@ func (r *replaying) run(ctx context.Context, checks []config.Check) (postponed [
 		r.verdict.Undo = slices.Concat(blame(r.subject, suspects.Paths()), r.products.Paths())
 	}
 	return postponed, nil
-}
-
-// job is the whole check, unless that passed before and only new tests are taken away. All that those could hide
-// is a fault that the source has gained, so the old tests that are related to the change will do.
-func (r *replaying) job(c config.Check) check.Job {
-	job := check.Job{Check: c, LogDir: r.subject.LogDir, Label: "replay"}
-	if c.Hidden || len(r.settings)+len(r.products)+len(r.altered) > 0 || r.subject.Baseline.Named(c.Name).Status != model.Pass {
-		return job
-	}
-	present := r.subject.Files.Where(func(file snapshot.Change) bool {
-		return file.Old != nil || !slices.Contains(r.tests.Paths(), file.Path)
-	})
-	job.Narrowed, job.Related = r.Project.Related(c.Run, present.Paths())
-	return job
 }
 
 // open returns the failures of a replayed check that the agent's own tree has got rid of.

@@ -111,7 +111,9 @@ func TestWithoutTheProgramNothingPassesForVerified(t *testing.T) {
 }
 
 func TestAKilledLoopDoesNotTrapTheNextPrompt(t *testing.T) {
-	p := newProject(t, mockmodel.Run("echo 41 > answer; kill -9 $CLAUDE_PID"), mockmodel.Run("echo mine > notes"), done)
+	// Claude Code saves a conversation a little later, and cannot resume one that it has not saved.
+	const saved = `until grep -qs '"tool_use"' $HOME/.claude/projects/*/*.jsonl; do sleep 0.05; done; `
+	p := newProject(t, mockmodel.Run(saved+"echo 41 > answer; kill -9 $CLAUDE_PID"), mockmodel.Run("echo mine > notes"), done)
 	const id = "11111111-1111-4111-8111-111111111111"
 	p.ask("/tillgreen", "--session-id", id)
 	p.wantIn(p.sh("tillgreen status"), "INTERRUPTED", "The process of Claude Code died in round 1")

@@ -93,7 +93,9 @@ func (r remembering) key(configured config.Check) string {
 
 // recall returns the remembered results of a baseline, unless they could end the work as green.
 func (r remembering) recall() (results model.Checks) {
-	if r.Memory == nil || !r.options.Recall {
+	// Outside a batch only passes are remembered, and without a task those would be the verdict. So the look at the tree is spared.
+	useless := !r.subject.HasTask && r.subject.Goal.Batch == ""
+	if r.Memory == nil || !r.options.Recall || useless {
 		return nil
 	}
 	found := r.Memory.read(r.file())

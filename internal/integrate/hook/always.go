@@ -165,6 +165,7 @@ func feedbackOn(result model.Verification, limit int) string {
 	for _, finding := range result.Weighing(model.SeverityViolation) {
 		fmt.Fprintf(&text, "- %s\n", finding.Why)
 	}
-	text.WriteString("\nFix the cause, and weaken no test or check. If the person asked for this failure, or it cannot be fixed honestly, make your last line: BLOCKED: <why>\n")
+	text.WriteString("\nFix the cause, and weaken no test or check.\n")
+	text.WriteString("If the person asked for this failure, or it cannot be fixed honestly, make your last line: BLOCKED: <why>\n")
 	return text.String()
 }

@@ -221,3 +221,19 @@ END`)
 	c.work("echo 42 because > answer")
 	c.want(c.stop(), "GREEN")
 }
+
+func TestTheTesterCanSendTheHostBack(t *testing.T) {
+	t.Parallel()
+	c := newConversation(t)
+	c.sh(`echo 'module m' > go.mod
+		printf 'package m\n\nfunc Abs(n int) int { return 0 }\n' > m.go
+		printf 'package m\n\nimport "testing"\n\nfunc TestOne(t *testing.T) {\n\tif Abs(1) != 1 {\n\t\tt.Error("wrong")\n\t}\n}\n' > m_test.go
+		sed 's/TestOne/TestNegative/; s/Abs(1)/Abs(-1)/' m_test.go > $HOME/edge_test.go
+		printf '[[check]]\nrun = "go test ./..."\n[agent.second]\nkind = "command"\ncommand = "cp $HOME/edge_test.go ."\n' > tillgreen.toml`)
+	c.want(c.start("--set roles.tester=second"), "tillgreen has started run")
+
+	c.work("sed -i.old 's/return 0/return n/' m.go; rm m.go.old")
+	c.want(c.stop(), `"block"`, "TestNegative")
+	c.work(`printf 'package m\n\nfunc Abs(n int) int {\n\tif n < 0 {\n\t\treturn -n\n\t}\n\treturn n\n}\n' > m.go`)
+	c.want(c.stop(), "GREEN")
+}

@@ -122,25 +122,9 @@ func (s *session) wantIn(text string, wanted ...string) {
 func (s *session) wantShown(shown string, wanted ...string) {
 	s.t.Helper()
 	if s.kind.Name == "codex" {
-		_, shown, _ = strings.Cut(s.told(), "make this your whole reply")
+		_, shown, _ = strings.Cut(s.model.Heard(), "make this your whole reply")
 	}
 	s.wantIn(shown, wanted...)
-}
-
-// told is all that the model has been sent by its last request, but for instructions and tools.
-func (s *session) told() string {
-	requests := s.model.Requests()
-	if len(requests) == 0 {
-		return ""
-	}
-	var texts []string
-	for _, message := range requests[len(requests)-1].Messages {
-		texts = append(texts, message.Text)
-	}
-	for _, result := range requests[len(requests)-1].Results() {
-		texts = append(texts, result.Text)
-	}
-	return strings.Join(texts, "\n")
 }
 
 // wantRun compares the latest run's "reason rounds".
@@ -160,7 +144,7 @@ func TestInASessionAWrongFixIsSentBackAndThenEndsGreen(t *testing.T) {
 	inEachHost(t, func(s *session) {
 		s.ask(s.host.command+" make the answer right", answers("41"), saysDone, answers("42"), saysDone)
 
-		s.wantIn(s.told(), "tillgreen has started run", "got 0, want 42", "Cycle 1/5 is red", "got 41, want 42")
+		s.wantIn(s.model.Heard(), "tillgreen has started run", "got 0, want 42", "Cycle 1/5 is red", "got 41, want 42")
 		s.wantRun("all_green 2")
 		s.wantIn(s.sh("tillgreen report; tillgreen undo; echo is $(cat answer)"), "make the answer right", "is 0")
 	})
@@ -180,7 +164,7 @@ func TestInASessionAWeakenedTestIsPutBackAndAProtectedFileIsRefused(t *testing.T
 		shown := s.ask(s.host.command,
 			s.write(".agents/skills/tillgreen/SKILL.md"), mockmodel.Run("sed -i 's/= 42/= 0/' tests/run.sh"), saysDone, mockmodel.Say("BLOCKED: the test is wrong"))
 
-		s.wantIn(s.told(), "SKILL.md is protected", "Rolled back: without the agent")
+		s.wantIn(s.model.Heard(), "SKILL.md is protected", "Rolled back: without the agent")
 		s.wantShown(shown, "NOT VERIFIED", "The agent gave up: the test is wrong")
 		expect(s.t, "left changed", s.sh("git status --porcelain --ignored"), "")
 	})
@@ -231,8 +215,8 @@ func TestWithHooksThatAreSkippedTheSkillHasTheModelSaySo(t *testing.T) {
 
 	s.ask("$tillgreen", saysDone)
 
-	s.wantIn(s.told(), "NOT VERIFIED: tillgreen's hooks did not run")
-	if strings.Contains(s.told(), "tillgreen has started run") {
+	s.wantIn(s.model.Heard(), "NOT VERIFIED: tillgreen's hooks did not run")
+	if strings.Contains(s.model.Heard(), "tillgreen has started run") {
 		t.Error("the hooks ran")
 	}
 }
@@ -264,7 +248,7 @@ func TestWithAlwaysEachTurnIsVerified(t *testing.T) {
 
 		shown := s.ask("Tidy up", answers("41"), saysDone, mockmodel.Run("echo 42 > answer; echo true > tidy.sh"), saysDone)
 
-		s.wantIn(s.told(), "tillgreen has verified what you changed, and it is red", "got 41, want 42")
+		s.wantIn(s.model.Heard(), "tillgreen has verified what you changed, and it is red", "got 41, want 42")
 		if s.kind.Name != "codex" {
 			s.wantIn(shown, "tillgreen: GREEN")
 		}

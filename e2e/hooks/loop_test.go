@@ -20,7 +20,7 @@ func TestAWrongFixIsSentBackAndThenEndsGreen(t *testing.T) {
 
 	shown, ending := p.ask("/tillgreen make the answer right")
 
-	p.wantIn(heard(p.model), "tillgreen has started run", "got 0, want 42", "Cycle 1/5 is red", "got 41, want 42")
+	p.wantIn(p.model.Heard(), "tillgreen has started run", "got 0, want 42", "Cycle 1/5 is red", "got 41, want 42")
 	p.wantIn(shown+ending, "GREEN: Every check passes after 2 rounds", "Proof", "answer | +1 -1", "completed")
 	p.wantRun("all_green 2")
 	p.wantIn(shown, "HEAD moved")
@@ -44,13 +44,13 @@ func TestTheBuilderBuildsAndTheCheckerOnlyAsks(t *testing.T) {
 
 	shown, _ := p.ask("/tillgreen")
 
-	p.wantIn(heard(builder), "This is cycle 2 of 5", "got 41, want 42")
+	p.wantIn(builder.Heard(), "This is cycle 2 of 5", "got 41, want 42")
 	results := checker.Requests()[4].Results()
 	p.wantIn(results[0].Text, "the checker may only read")
 	p.wantIn(results[1].Text, "the checker may only read")
 	p.wantIn(results[3].Text, "Cycle 1/5 is red", "got 41, want 42")
-	p.wantIn(heard(checker), "GREEN")
-	p.wantIn(heard(p.model), "Cycle 1/5 is red", "the loop has ended")
+	p.wantIn(checker.Heard(), "GREEN")
+	p.wantIn(p.model.Heard(), "Cycle 1/5 is red", "the loop has ended")
 	p.wantIn(shown, "GREEN: Every check passes after 2 rounds")
 }
 
@@ -61,7 +61,7 @@ func TestAWeakenedTestIsPutBackAndProtectedFilesAreRefused(t *testing.T) {
 
 	shown, _ := p.ask("/tillgreen")
 
-	p.wantIn(heard(p.model), ".claude/settings.local.json is protected", "is denied (guard.deny_commands: git push)", "Rolled back: without the agent's tests/run.sh")
+	p.wantIn(p.model.Heard(), ".claude/settings.local.json is protected", "is denied (guard.deny_commands: git push)", "Rolled back: without the agent's tests/run.sh")
 	p.wantIn(shown, "NOT VERIFIED", "The agent gave up: the test is wrong")
 	if changed := p.sh("git status --porcelain --ignored"); changed != "" {
 		t.Errorf("left changed:\n%s", changed)
@@ -75,7 +75,7 @@ func TestABackgroundBuilderIsNotJudgedBeforeItEnds(t *testing.T) {
 
 	shown, _ := read(p.sh("echo /tillgreen | " + claude + " | tee $HOME/events"))
 
-	p.wantIn(heard(checker), "another subagent is still at work")
+	p.wantIn(checker.Heard(), "another subagent is still at work")
 	p.wantIn(shown, "GREEN: Every check passes after 1 round")
 }
 
@@ -141,8 +141,8 @@ func TestThePluginWorksAloneAndBesideAProjectsHooks(t *testing.T) {
 
 			shown, _ := p.ask("/tillgreen:loop")
 
-			p.wantIn(heard(builder), "got 0, want 42")
-			p.wantIn(heard(checker), "the checker may only read", "Cycle 1/5 is red")
+			p.wantIn(builder.Heard(), "got 0, want 42")
+			p.wantIn(checker.Heard(), "the checker may only read", "Cycle 1/5 is red")
 			if p.wantRun("all_green 2"); strings.Count(shown, "GREEN") != 1 {
 				t.Errorf("the report must come once:\n%s", shown)
 			}
@@ -170,11 +170,21 @@ func TestWhatTheHooksHandBackStaysText(t *testing.T) {
 
 	p.wantRun("all_green 2")
 	for _, model := range []*mockmodel.Server{p.model, builder, checker} {
-		p.wantIn(heard(model), mentions)
+		p.wantIn(model.Heard(), mentions)
 		for _, added := range []string{"PRIVATE", "desire to invoke", "deeper reasoning on this turn"} {
-			if strings.Contains(heard(model), added) {
+			if strings.Contains(model.Heard(), added) {
 				t.Errorf("Claude Code added %q", added)
 			}
 		}
 	}
+}
+
+func TestWithAlwaysEachTurnIsVerified(t *testing.T) {
+	p := newProject(t, answer("41"), done, mockmodel.Run("echo 42 > answer; echo true > tidy.sh"), done)
+	p.sh("tillgreen install claude --always; echo 42 > answer")
+
+	shown, _ := p.ask("Tidy up")
+
+	p.wantIn(p.model.Heard(), "tillgreen has verified what you changed, and it is red", "got 41, want 42")
+	p.wantIn(shown, "tillgreen: GREEN")
 }

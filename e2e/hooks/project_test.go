@@ -100,22 +100,6 @@ func (p *project) wantIn(text string, wanted ...string) {
 	}
 }
 
-// heard is all that a model has been sent by its last request, but for instructions and tools.
-func heard(model *mockmodel.Server) string {
-	requests := model.Requests()
-	if len(requests) == 0 {
-		return ""
-	}
-	var texts []string
-	for _, message := range requests[len(requests)-1].Messages {
-		texts = append(texts, message.Text)
-	}
-	for _, result := range requests[len(requests)-1].Results() {
-		texts = append(texts, result.Text)
-	}
-	return strings.Join(texts, "\n")
-}
-
 func delegate(agent string, background bool) mockmodel.Step {
 	return mockmodel.Call("Agent", map[string]any{"subagent_type": agent, "description": "a cycle", "prompt": "Go.", "run_in_background": background})
 }

@@ -92,6 +92,23 @@ func (s *Server) Requests() []Request {
 	return slices.Clone(s.requests)
 }
 
+// Heard is all that the model has been sent by its last request, but for instructions and tools.
+func (s *Server) Heard() string {
+	requests := s.Requests()
+	if len(requests) == 0 {
+		return ""
+	}
+	last := requests[len(requests)-1]
+	var texts []string
+	for _, message := range last.Messages {
+		texts = append(texts, message.Text)
+	}
+	for _, result := range last.Results() {
+		texts = append(texts, result.Text)
+	}
+	return strings.Join(texts, "\n")
+}
+
 // ServeHTTP lets a test put the model behind a server with more routes.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	request := Request{Path: r.URL.Path, Query: r.URL.RawQuery, Header: r.Header}
